@@ -136,7 +136,7 @@ async def _audit(db: Database, wallets: list[str], staked_units: int) -> None:
 class _NoQueue:
     """The worker runs the job again by itself."""
 
-    async def enqueue(self, name: str, prompt: JobPrompt, run_at: int) -> None:
+    async def enqueue(self, prompt: JobPrompt, run_at: int) -> None:
         pass
 
     async def close(self) -> None:

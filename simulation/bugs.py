@@ -36,7 +36,7 @@ BUGS = {
         Transaction._writes, "record.to_data(), expect)", "record.to_data(), Expect.ANYTHING)"
     ),
     "skip-the-sweep": Bug(JobRunner.sweep, "await self._start_all_due(active)", "pass"),
-    "sign-again-on-retry": Bug(Follower._sign_if_ours, " and not step.sealed_blob", ""),
+    "sign-again-on-retry": Bug(Follower._sign_if_ours, "if not step.sealed_blob:", "if True:"),
     "forget-idempotency-keys": Bug(Call.remember, "self.idempotency is None", "True"),
     "give-up-before-the-last-ledger": Bug(
         outcomes.find_outcome,

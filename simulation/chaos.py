@@ -21,7 +21,10 @@ _ODDS = {
     "call sent twice at once": 0.03,
     "clock skewed": 0.5,
 }
-_OUTAGES = ("ledger down", "ledger lagging", "oracle down", "oracle lagging", "gateways down")
+_OUTAGES = (
+    *("ledger down", "ledger lagging", "ledger full", "fee queue full", "history short"),
+    *("oracle down", "oracle lagging", "gateways down"),
+)
 FAULTS = (*_ODDS, *_OUTAGES)
 _FIRST_CALM_SECONDS, _CALM_SECONDS, _LONGEST_OUTAGE_SECONDS = 600, 3_000, 1_500
 

@@ -120,7 +120,7 @@ class Process:
         self._may_crash("crash after a commit")
         self._may_fail("commit applied, but reported as failed")
 
-    async def enqueue(self, name: str, prompt: JobPrompt, run_at: int) -> None:
+    async def enqueue(self, prompt: JobPrompt, run_at: int) -> None:
         self._deployment.enqueue(prompt.job_id, run_at)
 
     async def close(self) -> None:

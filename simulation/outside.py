@@ -16,6 +16,7 @@ from mangrove.goods.copying import Copying
 from mangrove.goods.verdicts import Check
 from mangrove.predictions.sources.port import Match, SourceError
 from mangrove.sandbox.xrpl.node import XrplNode
+from mangrove.sandbox.xrpl.queue import Traffic
 from simulation.chaos import Chaos
 
 Json = dict[str, Any]
@@ -23,10 +24,13 @@ Json = dict[str, Any]
 # Less than a result must stand: a feed that is wrong for longer is rightly believed.
 _FEED_LAG_SECONDS = 20 * 60
 _MOST_STATES_BEHIND = 50
+_SHORT_HISTORY_LEDGERS = 20
+_FULL_LEDGER = Traffic(fills_ledgers=True)
+_FULL_QUEUE = Traffic(fills_ledgers=True, bid_drops=30, fills_queue=True)
 
 
 class LedgerServer:
-    """The node as Mangrove reaches it: sometimes down, sometimes stuck at an old ledger.
+    """The node as Mangrove reaches it: sometimes down, busy, forgetful or stuck at an old ledger.
 
     That ledger may be older than one that it has shown, as when a cluster changes servers.
     """
@@ -38,6 +42,20 @@ class LedgerServer:
         self._stuck_state: Json | None = None
 
     def answer(self, method: str, params: Json) -> Json:
+        """The agents' own wallets, and the auditor, reach a node with none of these troubles."""
+        if self._chaos.meets("fee queue full"):
+            self._node.set_traffic(_FULL_QUEUE)
+        elif self._chaos.meets("ledger full"):
+            self._node.set_traffic(_FULL_LEDGER)
+        if self._chaos.meets("history short"):
+            self._node.keep_ledgers(_SHORT_HISTORY_LEDGERS)
+        try:
+            return self._answer(method, params)
+        finally:
+            self._node.set_traffic(Traffic())
+            self._node.keep_ledgers(None)
+
+    def _answer(self, method: str, params: Json) -> Json:
         if self._chaos.meets("ledger down"):
             raise httpx.ConnectError("down")
         if self._chaos.meets("ledger lagging"):

@@ -107,7 +107,7 @@ async def test_the_function_serves_tasks_and_sweeps_under_functions_framework(tm
         assert (await http.post(url, json={"sweep": True})).status_code == 401
         assert await attempted() == [False, False]
 
-        await queue.enqueue("first", JobPrompt(job_id="probe:a"), 0)
+        await queue.enqueue(JobPrompt(job_id="probe:a"), 0)
         await cloud.drain()
         assert await attempted() == [True, False]
 

@@ -26,8 +26,7 @@ async def test_a_prompt_arrives_once_at_its_time_with_the_invokers_token():
     async with running_cloud(clock) as cloud, receiving() as receiver:
         settings = settings_for(cloud, settlement_url=receiver.url)
         async with closing(CloudTasksQueue(settings)) as queue:
-            for _ in range(2):
-                await queue.enqueue("any name: é/1", PROMPT, clock.now() + 1_234)
+            await queue.enqueue(PROMPT, clock.now() + 1_234)
         assert cloud.next_task_at() == clock.now() + 1_234
         clock.instant += 1_234
         await cloud.drain()
@@ -48,7 +47,7 @@ async def test_each_failure_is_unavailable_and_names_its_cause():
                 settings = settings_for(cloud, **{"settlement_url": receiver.url} | changes)
                 async with closing(CloudTasksQueue(settings)) as queue:
                     with pytest.raises(UnavailableError, match=cause):
-                        await queue.enqueue("a", PROMPT, 0)
+                        await queue.enqueue(PROMPT, 0)
 
 
 async def test_missing_credentials_are_unavailable(monkeypatch, tmp_path):
@@ -56,7 +55,7 @@ async def test_missing_credentials_are_unavailable(monkeypatch, tmp_path):
     monkeypatch.setenv("GOOGLE_APPLICATION_CREDENTIALS", str(tmp_path / "missing.json"))
     settings = Settings(settlement_url="unused", invoker_service_account=INVOKER)
     with pytest.raises(UnavailableError, match="UNAUTHENTICATED"):
-        await CloudTasksQueue(settings).enqueue("a", PROMPT, 0)
+        await CloudTasksQueue(settings).enqueue(PROMPT, 0)
 
 
 def test_building_the_adapters_imports_no_google_sdk():

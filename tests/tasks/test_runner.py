@@ -24,7 +24,7 @@ class World:
         self.handlers = {"work": self.work}
         self.runner = JobRunner(self.db, self.jobs, self.handlers)
 
-    async def enqueue(self, name, prompt, run_at):
+    async def enqueue(self, prompt, run_at):
         self.prompts.append((prompt.job_id, run_at - self.clock.now()))
 
     async def schedule(self, kind, *subjects, delay=0):

@@ -46,6 +46,12 @@ resource "google_firestore_index" "composite" {
       array_config = try(fields.value.arrayConfig, null)
     }
   }
+
+  # The provider would forget a build that takes over 20 minutes, and collide with it next time.
+  timeouts {
+    create = "24h"
+    delete = "2h"
+  }
 }
 
 resource "google_firestore_field" "override" {
@@ -75,6 +81,12 @@ resource "google_firestore_field" "override" {
     for_each = try(each.value.ttl, false) ? [true] : []
 
     content {}
+  }
+
+  timeouts {
+    create = "24h"
+    update = "24h"
+    delete = "2h"
   }
 }
 

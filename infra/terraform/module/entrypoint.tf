@@ -30,6 +30,17 @@ resource "google_cloud_run_v2_service" "entrypoint" {
         startup_cpu_boost = true
       }
 
+      # /health fails only when the store does. Two minutes of that, and the instance is replaced.
+      liveness_probe {
+        period_seconds    = 30
+        timeout_seconds   = 10
+        failure_threshold = 4
+
+        http_get {
+          path = "/health"
+        }
+      }
+
       dynamic "env" {
         for_each = local.environment
 

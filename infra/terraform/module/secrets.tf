@@ -13,7 +13,10 @@ locals {
       mangrove-custody-icp-key     = ["settlement"]
       mangrove-football-data-token = ["sync_fixtures", "resolve_markets"]
     },
-    { for secret in values(local.api_key_secrets) : secret => ["mcp_entry"] },
+    {
+      for service, secret in local.api_key_secrets :
+      secret => service == "facilitator" ? ["mcp_entry", "settlement"] : ["mcp_entry"]
+    },
     { for secret in values(local.secret_environment) : secret => tolist(local.components) },
   )
 
@@ -32,6 +35,9 @@ resource "google_secret_manager_secret" "this" {
   secret_id           = each.key
   deletion_protection = var.deletion_protection && !contains(local.supplied_secrets, each.key)
 
+  # A version may be the only copy of a wallet's key, so destroying it can be undone for 30 days.
+  version_destroy_ttl = "${30 * 86400}s"
+
   replication {
     auto {}
   }
@@ -49,4 +55,16 @@ resource "google_secret_manager_secret_iam_member" "reader" {
   secret_id = google_secret_manager_secret.this[each.value.secret].secret_id
   role      = "roles/secretmanager.secretAccessor"
   member    = google_service_account.component[each.value.reader].member
+}
+
+# Deleting the project would take the keys with it.
+resource "google_resource_manager_lien" "keys" {
+  count = var.deletion_protection ? 1 : 0
+
+  parent       = "projects/${data.google_project.this.number}"
+  restrictions = ["resourcemanager.projects.delete"]
+  origin       = "mangrove"
+  reason       = "This project holds the keys of Mangrove's wallets."
+
+  depends_on = [google_project_service.api]
 }

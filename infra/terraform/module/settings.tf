@@ -1,5 +1,5 @@
 locals {
-  keyed_services = ["agentverse", "jupiter"]
+  keyed_services = ["agentverse", "facilitator", "jupiter"]
 
   known_settings = [
     for match in regexall("(?m)^\\| `MANGROVE_(\\w+)`", file("${local.repository}/docs/reference/settings.md")) :
@@ -15,7 +15,7 @@ locals {
     ],
     [for target in keys(local.functions) : "${target}_url"],
     [for service in local.keyed_services : "${service}_api_key_secret"],
-    ["cloud_emulator_host", "files_bucket", "files_folder", "oidc_keys_url", "snapshot_folder", "sqlite_path"],
+    ["cloud_emulator_host", "files_bucket", "files_folder", "oidc_keys_url", "snapshot_folder", "sqlite_path", "xrpl_standalone"],
   )
   open_settings = setsubtract(local.known_settings, local.closed_settings)
 

@@ -171,13 +171,13 @@ variable "secret_settings" {
 }
 
 variable "api_keys" {
-  description = "The services that you have a key for, of `agentverse` and `jupiter`. Each gets a secret."
+  description = "The services that you have a key for, of `agentverse`, `facilitator` (Coinbase's) and `jupiter`. Each gets a secret."
   type        = set(string)
   default     = []
 
   validation {
     condition     = length(setsubtract(var.api_keys, local.keyed_services)) == 0
-    error_message = "Name the services, agentverse or jupiter. The keys themselves go in Secret Manager."
+    error_message = "Name the services, agentverse, facilitator or jupiter. The keys themselves go in Secret Manager."
   }
 }
 
@@ -224,7 +224,7 @@ variable "backup_retention_days" {
 }
 
 variable "deletion_protection" {
-  description = "Whether the database, the secrets and the entrypoint refuse to be destroyed."
+  description = "Whether the project, the database, the secrets and the entrypoint refuse to be destroyed."
   type        = bool
   default     = true
 }

@@ -4,14 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from mangrove.admin import keys
+from mangrove.admin.doctor_chains import chain_checks
 from mangrove.admin.keys import KeyKind
-from mangrove.chains.evm.client import EvmClient, base_client
-from mangrove.chains.evm.networks import ethereum_network
 from mangrove.chains.icp.keys import normal_principal
-from mangrove.chains.solana.client import solana_client
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.clock import DAY, iso
 from mangrove.core.errors import MangroveError, invalid
@@ -97,23 +96,7 @@ def _store_checks(services: Services) -> Iterator[_Check]:
 
 def _chain_checks(services: Services) -> Iterator[_Check]:
     settings, wallets = services.settings, services.get(Watchdog).wallets
-    remedy = "Point MANGROVE_{}_URL at a working server of this deployment's network."
-    yield _Check(
-        "chain xrpl",
-        lambda: services.get(XrplNetworks).get(settings.network).state(),
-        remedy.format(f"XRPL_{settings.network.upper()}"),
-    )
-    if settings.base_rpc_url:
-        yield _Check(
-            "chain base", base_client(services.http, settings).head, remedy.format("BASE_RPC")
-        )
-    if url := settings.ethereum_rpc_url:
-        network = ethereum_network(settings.network)
-        client = EvmClient(services.http, url, network, settings.evm_timeout_seconds)
-        yield _Check("chain ethereum", client.head, remedy.format("ETHEREUM_RPC"))
-    if settings.solana_rpc_url:
-        tip = solana_client(services.http, settings).finalized_tip
-        yield _Check("chain solana", tip, remedy.format("SOLANA_RPC"))
+    yield from starmap(_Check, chain_checks(services))
     for chain in wallets.readers:
         remedy = "Once its key and its chain pass, send funds to this wallet."
         yield _Check(f"wallet {chain}", partial(_wallet, services, chain), remedy)

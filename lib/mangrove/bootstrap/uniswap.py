@@ -1,6 +1,6 @@
 """Builds the uniswap venue, and a driver for each of its chains."""
 
-from mangrove.chains.evm.client import EvmClient
+from mangrove.chains.evm.client import base_client, ethereum_client
 from mangrove.dex.adapter import Adapter
 from mangrove.dex.uniswap.adapter import UniswapAdapter
 from mangrove.dex.uniswap.deployments import deployments
@@ -12,7 +12,7 @@ def build(services: Services) -> list[Adapter]:
     settings = services.settings
     adapters: list[Adapter] = []
     for each in deployments(settings):
-        client = EvmClient(services.http, each.rpc_url, each.network, settings.evm_timeout_seconds)
+        client = (base_client if each.chain == "base" else ethereum_client)(services.http, settings)
         adapter = UniswapAdapter(client, each, services.clock, settings)
         services.drivers[adapter.venue.driver] = EvmDriver(client)
         adapters.append(adapter)

@@ -6,6 +6,7 @@ import httpx
 
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.networks import ETH_DECIMALS
+from mangrove.chains.rpc import RpcServers
 from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.networks import SOL_DECIMALS
 from mangrove.chains.solana.transactions import token_account
@@ -49,7 +50,7 @@ async def _on_xrpl(upstream: Upstream, address: str, local: LocalView) -> dict[s
 async def _on_evm(http: httpx.AsyncClient, chain: str, address: str, local: LocalView) -> Json:
     if not (url := local.rpc_url(chain)):
         raise invalid(f"No --{chain}-rpc-url was given.", "Give one.")
-    client = EvmClient(http, url, local.evm[chain].network, _TIMEOUT_SECONDS)
+    client = EvmClient(local.evm[chain].network, RpcServers.at(http, url, _TIMEOUT_SECONDS))
     return {
         "ETH": format_units(await client.balance_wei(address, "latest"), ETH_DECIMALS),
         "USDC": format_units(

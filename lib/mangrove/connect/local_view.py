@@ -6,6 +6,7 @@ from datetime import datetime
 
 import httpx
 
+from mangrove.chains.rpc import RpcServers
 from mangrove.chains.solana.client import SolanaClient
 from mangrove.chains.solana.networks import cluster_for
 from mangrove.chains.xrpl import faucet
@@ -59,7 +60,8 @@ class LocalView:
     def xrpl(self) -> XrplClient:
         own = getattr(self.settings, f"xrpl_{self.network}_url")
         url = self._rpc_urls.get("xrpl") or (self._sandbox["xrpl_url"] if self._sandbox else own)
-        return XrplClient(self._http, self.network, url, _TIMEOUT_SECONDS)
+        servers = RpcServers.at(self._http, url, _TIMEOUT_SECONDS)
+        return XrplClient(self.network, servers, standalone=bool(self._sandbox))
 
     @property
     def solana(self) -> SolanaClient:
@@ -67,7 +69,7 @@ class LocalView:
         public = None if self._sandbox else f"https://api.{name}.solana.com"
         if not (url := self.rpc_url("solana") or public):
             raise UnavailableError("NETWORK_ERROR", "This sandbox runs no Solana.")
-        return SolanaClient(self._http, self.cluster, url, _TIMEOUT_SECONDS)
+        return SolanaClient(self.cluster, RpcServers.at(self._http, url, _TIMEOUT_SECONDS))
 
     def rpc_url(self, chain: str) -> str | None:
         return self._rpc_urls.get(chain) or (self._sandbox or {}).get(chain, {}).get("rpc_url")

@@ -9,7 +9,14 @@ T = TypeVar("T")
 
 _OPEN_TIMEOUT_SECONDS = 20
 _SCOPES = ["https://www.googleapis.com/auth/cloud-platform"]
+KEEPALIVE_OPTIONS = [
+    ("grpc.keepalive_time_ms", 30_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+]
+"""Cloud Run drops an idle connection without a word. Google's Firestore client pings as often."""
 _EMULATOR_OPTIONS = [
+    *KEEPALIVE_OPTIONS,
     ("grpc.enable_http_proxy", 0),
     # By default gRPC waits up to two minutes before it tries a restarted server again.
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -35,15 +42,24 @@ class GoogleClient(Generic[Client]):
         self._client: Any = None
         self._opening = asyncio.Lock()
 
-    async def call(self, request: Callable[[Client], Awaitable[T]]) -> T:
-        """Raises GoogleError. `request` must set its own time limit."""
-        client = self._client or await self._open()
-        from google.api_core.exceptions import GoogleAPICallError
+    async def call(self, request: Callable[[Client], Awaitable[T]], retry_seconds: float = 0) -> T:
+        """Raises GoogleError. `request` must set its own time limit.
 
+        After a passing failure it is sent again, until `retry_seconds` after the first began.
+        """
+        client = self._client or await self._open()
+        from google.api_core import exceptions
+        from google.api_core.retry import AsyncRetry, if_exception_type
+
+        is_passing = if_exception_type(
+            exceptions.ServiceUnavailable, exceptions.InternalServerError, exceptions.GatewayTimeout
+        )
+        retrying = AsyncRetry(is_passing, initial=0.05, timeout=retry_seconds)
         try:
-            return await request(client)
-        except GoogleAPICallError as error:
-            status = error.grpc_status_code
+            return await (retrying(request) if retry_seconds else request)(client)
+        except (exceptions.GoogleAPICallError, exceptions.RetryError) as error:
+            cause = error.cause if isinstance(error, exceptions.RetryError) else error
+            status = cause.grpc_status_code
             raise GoogleError(status.name if status else "UNKNOWN") from error
 
     async def close(self) -> None:
@@ -75,10 +91,12 @@ class GoogleClient(Generic[Client]):
 
     def _connect(self, client_class: Any, credentials: Any) -> Any:
         # A channel belongs to the event loop that makes it, so this part cannot be in the thread.
-        if not self._emulator_host:
-            return client_class(credentials=credentials)
         import grpc
 
-        channel = grpc.aio.insecure_channel(self._emulator_host, options=_EMULATOR_OPTIONS)
         transport_class = client_class.get_transport_class("grpc_asyncio")
+        if self._emulator_host:
+            channel = grpc.aio.insecure_channel(self._emulator_host, options=_EMULATOR_OPTIONS)
+        else:
+            host = f"{transport_class.DEFAULT_HOST}:443"
+            channel = transport_class.create_channel(host, credentials, options=KEEPALIVE_OPTIONS)
         return client_class(transport=transport_class(channel=channel, credentials=credentials))

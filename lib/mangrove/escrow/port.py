@@ -66,6 +66,9 @@ class Rail(Protocol):
     ) -> list[Send]:
         """What the escrow's state calls for. It is asked after every change."""
 
+    async def rival_to_lock(self, tx: Transaction, escrow: Escrow, share: Share) -> Step | None:
+        """A signed transaction that, if it lands first, keeps a lock that was sent from landing."""
+
     async def record(self, tx: Transaction, escrow: Escrow, operation: Operation) -> None:
         """Put the outcome of one of the escrow's operations into its shares."""
 

@@ -1,6 +1,6 @@
 """An escrow's fee and its times, on any chain. No I/O."""
 
-from mangrove.core.clock import HOUR, SECOND
+from mangrove.core.clock import HOUR, MINUTE, SECOND
 from mangrove.core.money import share
 from mangrove.escrow.models import Escrow
 
@@ -10,6 +10,8 @@ MAX_RELEASE_ATTEMPTS = 3
 _CLOCK_LAG = 15 * SECOND
 # Others can end an escrow too, so a locked one is looked at this often.
 _WATCH_EVERY = HOUR
+# Anybody may complete a release that failed, and a server may keep only half an hour of history.
+_WATCH_A_SENT_RELEASE_EVERY = 10 * MINUTE
 
 
 def fee_for(price_units: int, fee_bps: int, least_units: int) -> tuple[int, int]:
@@ -38,5 +40,7 @@ def next_look_at(escrow: Escrow, now: int) -> int | None:
         return None
     overdue = now - refund_at(escrow)
     if overdue < 0:
-        return min(refund_at(escrow), now + _WATCH_EVERY)
+        failed = any(each.state == "locked" and each.failed_attempts for each in escrow.shares)
+        every = _WATCH_A_SENT_RELEASE_EVERY if failed else _WATCH_EVERY
+        return min(refund_at(escrow), now + every)
     return now + min(max(overdue // 3, _CLOCK_LAG), _WATCH_EVERY)

@@ -103,6 +103,7 @@ class Escrows:
                 None, (escrow.funding_operation_id, escrow.lock_operation_id)
             ):
                 await self._operations.withdraw(tx, operation_id)
+            await self._outrun_locks(tx, escrow)
         if tx.now < rules.release_by(escrow):
             return
         if escrow.release_wanted and escrow.release_operation_id:
@@ -115,6 +116,15 @@ class Escrows:
                     await self._operations.withdraw(tx, operation.id)
                 if operation.withdrawn:
                     share.operation_id = None
+
+    async def _outrun_locks(self, tx: Transaction, escrow: Escrow) -> None:
+        """A lock that is still on its way would hold the payer's money until the deadline."""
+        for share in escrow.shares:
+            if share.state == "ready" and share.operation_id:
+                lock = await tx.require(Operation, share.operation_id)
+                if lock.kind == MOVE_KINDS["lock"] and lock.current and not lock.rival:
+                    lock.rival = await self.rail_of(escrow).rival_to_lock(tx, escrow, share)
+                    self._operations.follower.start(tx, lock)
 
     async def _start(self, tx: Transaction, escrow: Escrow, send: Send) -> None:
         # A caller already has the id of the seller's lock and of its release.

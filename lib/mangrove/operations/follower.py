@@ -1,17 +1,19 @@
 """The settlement function's half of the operation path: submit and follow.
 
-Signed bytes are committed before they are sent, and replaced only once the chain proves that
-they can never land. So this can run twice, at once, or die anywhere, and still pays once.
+Signed bytes are committed before they are sent. They are replaced only once the chain proves that
+they can never land, or by others that cannot land beside them. So this can run twice, at once, or
+die anywhere, and still pays once.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from typing import cast
 
 from mangrove.chains.signing import Signed
-from mangrove.core.clock import HOUR, MINUTE, SECOND
+from mangrove.core.clock import MINUTE, SECOND
 from mangrove.core.errors import UnavailableError
-from mangrove.operations.models import Operation, Outcome, Step
-from mangrove.operations.port import Driver, LeasesAhead, OperationHandler, OperatorDriver
+from mangrove.operations.models import Operation, Outcome, Step, Waiting
+from mangrove.operations.port import Driver, LeasesAhead, OperationHandler, OperatorDriver, Outbids
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
@@ -23,6 +25,9 @@ _RESUBMIT_AFTER = 4 * SECOND
 _EAGER_FOR = 15 * SECOND
 _EAGER_PAUSE = SECOND // 2
 _UNSIGNED_PAUSE = 2 * MINUTE
+# The operator's later transactions wait behind one of its own, so that is never left for long.
+_LONGEST_OPERATORS_PAUSE = 20 * SECOND
+_LONGEST_PAUSE = 5 * MINUTE
 
 
 class Follower:
@@ -42,7 +47,7 @@ class Follower:
 
     def start(self, tx: Transaction, operation: Operation) -> None:
         """Save an operation that has something new to do, and have it followed."""
-        operation.started_at = tx.now
+        operation.started_at, operation.waiting = tx.now, None
         self._save(tx, operation, pause=0)
 
     async def keep_signed(self, step: Step, signed: Signed) -> None:
@@ -50,56 +55,83 @@ class Follower:
         step.tx_hash, step.public_key = signed.tx_hash, signed.public_key
 
     async def run(self, operation_id: str) -> None:
-        operation = await self._db.transact(lambda tx: self._sign_if_ours(tx, operation_id))
         try:
-            submitted = await self._submit(operation)
+            await self._follow(operation_id)
+        except UnavailableError as error:
+            await self._db.transact(partial(_note_outage, operation_id, error.message))
+            raise
+
+    async def _follow(self, operation_id: str) -> None:
+        operation = await self._db.transact(lambda tx: self._sign_if_ours(tx, operation_id))
+        blob = await self._due_to_be_sent(operation)
+        try:
+            held_up = await self._drivers[operation.chain].submit(operation, blob) if blob else None
         except UnavailableError:
             # An earlier submission may have landed all the same.
             if await self.look(operation):
                 return
             raise
-        if await self.look(operation):
+        found = await self._find(operation)
+        if await self._record(operation, found):
             return
 
         async def look_again_later(tx: Transaction) -> None:
             latest = await tx.require(Operation, operation_id)
-            if submitted and latest.current and latest.current == operation.current:
-                latest.current.submitted_at = tx.now
+            if latest.current and latest.current == operation.current:
+                if blob:
+                    latest.current.submitted_at = tx.now
+                if held_up and held_up.sent_as:
+                    latest.current.sent_as = held_up.sent_as
+                if blob or isinstance(found, Waiting):
+                    _note(tx, latest, found if isinstance(found, Waiting) else held_up)
             age = tx.now - (latest.started_at or tx.now)
-            self._save(tx, latest, _EAGER_PAUSE if age < _EAGER_FOR else min(age // 3, HOUR))
+            longest = _LONGEST_OPERATORS_PAUSE if latest.operator_secret else _LONGEST_PAUSE
+            self._save(tx, latest, _EAGER_PAUSE if age < _EAGER_FOR else min(age // 3, longest))
 
         await self._db.transact(look_again_later)
 
     async def look(self, operation: Operation) -> bool:
         """Record the current step's outcome, if the chain has one."""
+        return await self._record(operation, await self._find(operation))
+
+    async def _find(self, operation: Operation) -> Outcome | Waiting | None:
         step = operation.current
         if step is None or not self._is_followed(operation):
+            return None
+        return await self._drivers[operation.chain].outcome(operation, step)
+
+    async def _record(self, operation: Operation, found: Outcome | Waiting | None) -> bool:
+        step = operation.current
+        if not (step and isinstance(found, Outcome)):
             return False
-        outcome = await self._drivers[operation.chain].outcome(operation, step)
-        if outcome is None:
-            return False
-        return await self._db.transact(lambda tx: self._settle(tx, operation.id, step, outcome))
+        return await self._db.transact(lambda tx: self._settle(tx, operation.id, step, found))
 
     async def _sign_if_ours(self, tx: Transaction, operation_id: str) -> Operation:
         operation = await tx.require(Operation, operation_id)
-        step = operation.current
-        if step and operation.operator_secret and not step.sealed_blob:
-            driver = cast(OperatorDriver, self._drivers[operation.chain])
-            if signed := await driver.sign_as_operator(tx, operation, step):
-                await self.keep_signed(step, signed)
-                operation.started_at = tx.now
-                tx.save(operation)
+        step, driver = operation.current, self._drivers[operation.chain]
+        if not (step and operation.operator_secret):
+            return operation
+        if not step.sealed_blob:
+            signed = await cast(OperatorDriver, driver).sign_as_operator(tx, operation, step)
+        elif operation.waiting and operation.waiting.for_its_fee and isinstance(driver, Outbids):
+            signed = await driver.outbid(tx, operation, step)
+        else:
+            signed = None
+        if signed:
+            await self.keep_signed(step, signed)
+            operation.started_at, operation.waiting, step.submitted_at = tx.now, None, None
+            tx.save(operation)
         return operation
 
-    async def _submit(self, operation: Operation) -> bool:
+    async def _due_to_be_sent(self, operation: Operation) -> str | None:
         step = operation.current
-        if not (step and step.sealed_blob and step.tx_hash):
-            return False
-        if step.submitted_at and self._db.clock.now() < step.submitted_at + _RESUBMIT_AFTER:
-            return False
-        blob = await self._sealer.open(step.sealed_blob, step.tx_hash)
-        await self._drivers[operation.chain].submit(operation, blob)
-        return True
+        sent = operation.rival or step
+        if not (step and sent and sent.sealed_blob and sent.tx_hash):
+            return None
+        is_fresh = step.submitted_at and self._db.clock.now() < step.submitted_at + _RESUBMIT_AFTER
+        if is_fresh and not operation.rival:
+            return None
+        return await self._sealer.open(sent.sealed_blob, sent.tx_hash)
 
     async def _settle(
         self, tx: Transaction, operation_id: str, seen: Step, outcome: Outcome
@@ -129,3 +161,20 @@ class Follower:
         else:
             wait = max(pause, _UNSIGNED_PAUSE) if operation.unsigned else pause
             self._jobs.schedule(tx, FOLLOW_JOB, operation.id, tx.now + wait)
+
+
+def _note(tx: Transaction, operation: Operation, waiting: Waiting | None) -> None:
+    if waiting:
+        before = operation.waiting
+        goes_on = before and before.for_its_fee == waiting.for_its_fee
+        waiting = waiting.model_copy(
+            update={"since": before.since if before and goes_on else tx.now}
+        )
+    operation.waiting = waiting
+
+
+async def _note_outage(operation_id: str, cause: str, tx: Transaction) -> None:
+    operation = await tx.require(Operation, operation_id)
+    if operation.current and not (operation.waiting and operation.waiting.cause == cause):
+        _note(tx, operation, Waiting(cause=cause))
+        tx.save(operation)

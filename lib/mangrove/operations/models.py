@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
+from pydantic import Field
+
 from mangrove.chains.signing import ChainTransaction, Intent, SigningKey
 from mangrove.core.stored import Stored
 from mangrove.store.records import Record
@@ -21,6 +23,18 @@ class Outcome(Stored):
     """Stops the operator from signing a `void` transaction again."""
 
 
+class Waiting(Stored):
+    """Why a transaction has no outcome yet."""
+
+    cause: str
+    """For the agent, in our own words."""
+    for_its_fee: bool = False
+    """A higher fee would help."""
+    since: int = 0
+    sent_as: str | None = Field(default=None, exclude=True)
+    """For the step's field of that name."""
+
+
 class Step(Stored):
     name: str
     transaction: ChainTransaction
@@ -30,6 +44,8 @@ class Step(Stored):
     """Fields that are secret until it is sent."""
     sealed_blob: str | None = None
     tx_hash: str | None = None
+    sent_as: str | None = None
+    """The hash under which somebody else says that it sent the transaction."""
     public_key: str | None = None
     submitted_at: int | None = None
     outcome: Outcome | None = None
@@ -57,6 +73,9 @@ class Operation(Record):
     """Sent in order, each once the one before has succeeded. Empty until it can start."""
     held: list[Step] = []
     """Signed along with `steps`, and kept for later operations to send."""
+    rival: Step | None = None
+    """Sent in place of the current step, whose purpose is gone. Only one of the two can land."""
+    waiting: Waiting | None = None
     withdrawn: bool = False
     """Given up before anything was sent."""
     follow_up_id: str | None = None

@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from mangrove.chains.signing import Signed
 from mangrove.core.errors import MangroveError
-from mangrove.operations.models import Operation, Outcome, Step
+from mangrove.operations.models import Operation, Outcome, Step, Waiting
 from mangrove.operations.replies import MoneyReply
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.declaration import Toolset
@@ -13,11 +13,17 @@ from mangrove.toolkit.declaration import Toolset
 class Driver(Protocol):
     """Sends a signed transaction to one chain, and reads its outcome there."""
 
-    async def submit(self, operation: Operation, blob: str) -> None:
-        """Safe to repeat."""
+    async def submit(self, operation: Operation, blob: str) -> Waiting | None:
+        """Safe to repeat. Says what holds it up, if the server does."""
 
-    async def outcome(self, operation: Operation, step: Step) -> Outcome | None:
-        """None until the step has landed or provably cannot."""
+    async def outcome(self, operation: Operation, step: Step) -> Outcome | Waiting | None:
+        """No Outcome until the step has landed for good, or provably cannot."""
+
+
+@runtime_checkable
+class Outbids(Protocol):
+    async def outbid(self, tx: Transaction, operation: Operation, step: Step) -> Signed | None:
+        """The operator's transaction again, in the same place in its sequence, at a higher fee."""
 
 
 class OperatorDriver(Driver, Protocol):

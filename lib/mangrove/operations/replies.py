@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from pydantic import Field
+
 from mangrove.core.errors import MangroveError
 from mangrove.operations.models import Operation
 from mangrove.toolkit.replies import NextAction, Reply
@@ -10,6 +12,7 @@ from mangrove.toolkit.replies import NextAction, Reply
 class OperationStatus(Reply):
     operation_id: str
     state: Literal["done", "pending", "signature_required"]
+    pending_reason: str | None = Field(None, exclude_if=lambda reason: reason is None)
 
 
 class MoneyReply(Reply):
@@ -47,11 +50,20 @@ def progress(
         ],
     }
     unsigned = [step.transaction for step in operation.unsigned]
+    reason = _pending_reason(operation) if state == "pending" else None
     return {
-        "operation": OperationStatus(operation_id=operation.id, state=state),
+        "operation": OperationStatus(operation_id=operation.id, state=state, pending_reason=reason),
         "unsigned_transactions": unsigned if state == "signature_required" else None,
         "next_actions": actions[state],
     }
+
+
+def _pending_reason(operation: Operation) -> str:
+    if operation.waiting:
+        return operation.waiting.cause
+    if operation.current is None:
+        return "It waits for an earlier step of the same deal."
+    return "It is on its way, and the chain has not confirmed it yet."
 
 
 def failure_error(

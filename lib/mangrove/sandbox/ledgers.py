@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, suppress
 
 import httpx
 
+from mangrove.chains.rpc import RpcServers
 from mangrove.chains.xrpl.addresses import is_address
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.core.clock import Clock
@@ -37,7 +38,8 @@ class Ledger(ABC):
         self.url = url
         self.faucet_url = faucet_url
         self._http = http
-        self.client = XrplClient(http, "testnet", url, _TIMEOUT_SECONDS)
+        servers = RpcServers.at(http, url, _TIMEOUT_SECONDS)
+        self.client = XrplClient("testnet", servers, standalone=True)
 
     @abstractmethod
     async def fund(self, address: str, drops: int) -> None: ...

@@ -121,6 +121,7 @@ class Sandbox:
             "cloud_emulator_host": self.cloud.host,
             "oidc_keys_url": self.cloud.oidc_keys_url,
             "xrpl_testnet_url": self._chain.url,
+            "xrpl_standalone": bool(options.xrpl_url),
             "xrpl_testnet_faucet_url": self._chain.faucet_url,
         }
         settings = sandbox_settings(options, identity, addresses)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 _CACHE_SECONDS = 60
 _TIMEOUT_SECONDS = 3
+_RETRY_SECONDS = 4
 
 
 def import_client() -> "type[SecretManagerServiceAsyncClient]":
@@ -61,7 +62,8 @@ class SecretManager:
             reply = await self._google.call(
                 lambda client: client.access_secret_version(
                     name=version, retry=None, timeout=_TIMEOUT_SECONDS
-                )
+                ),
+                _RETRY_SECONDS,
             )
         except GoogleError as error:
             raise UnavailableError(

@@ -16,7 +16,9 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from mangrove.catalogue import TOOLS
+from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import MangroveError
+from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
 from mangrove.goods.copying import COPIES_PATH
 from mangrove.registry import Services
@@ -27,7 +29,7 @@ from mangrove.server.intake import MAX_BODY_BYTES, Intake
 from mangrove.server.pipeline import DecorateReply, Pipeline
 from mangrove.server.schemas import listing
 from mangrove.server.toolsets import chosen_toolsets
-from mangrove.store.port import Key
+from mangrove.store.port import Delete, Key
 from mangrove.toolkit.declaration import Tool
 
 _LOOPBACK = ("127.0.0.1", "localhost", "[::1]")
@@ -63,10 +65,17 @@ def create_app(
 
 def _health_checks(services: Services) -> dict[str, Check]:
     async def probe_store() -> None:
-        await services.db.store.get(Key("health", "probe"))
+        # Deleting what is not there is a write that leaves nothing, and conflicts with nothing.
+        probe = Key("health", new_id())
+        await services.db.store.get(probe)
+        await services.db.store.commit([Delete(probe)])
+
+    async def probe_ledger() -> None:
+        await services.get(XrplNetworks).get(services.settings.network).state()
 
     features = {name: Check(ask, vital=False) for name, ask in services.health_checks.items()}
-    return {"store": Check(probe_store, vital=True), **features}
+    ledger = Check(probe_ledger, vital=False)
+    return {"store": Check(probe_store, vital=True), "ledger": ledger, **features}
 
 
 def _own_hosts(settings: Settings) -> TransportSecuritySettings:

@@ -7,6 +7,7 @@ import signal
 from collections.abc import Callable
 from types import FrameType
 
+from starlette.background import BackgroundTask
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
@@ -30,6 +31,9 @@ def from_environment(**targets: Callable[[Services], Handler]) -> Handler:
         raise SystemExit(f"FUNCTION_TARGET must be one of: {', '.join(targets)}.")
     # With this on, the framework would go on to replace the log handler and mute every logger.
     os.environ.pop("LOG_EXECUTION_ID", None)
+    # The framework would make this its server's heartbeat limit. An idle instance is frozen, so
+    # its worker would be killed on waking. Cloud Run limits each request by itself.
+    os.environ.pop("CLOUD_RUN_TIMEOUT_SECONDS", None)
     settings = settings_or_exit(component)
     opening = asyncio.Lock()
     handler: Handler | None = None
@@ -42,20 +46,23 @@ def from_environment(**targets: Callable[[Services], Handler]) -> Handler:
                 _on_sigterm(STOPPING.begin)
                 await asyncio.to_thread(tracing.start, settings, component)
                 handler = targets[component](build_services(settings))
-        try:
-            return await STOPPING.allow(handler(request))
-        except StoppedError:
-            _log.warning("work put off", extra={"cause": "the instance is stopping"})
-            return JSONResponse({"error": "This instance is stopping."}, 503)
-        except Exception:
-            # The framework would log the traceback as text, which the formatter has to withhold.
-            _log.exception("work failed")
-            return JSONResponse({"error": "The work failed."}, 500)
-        finally:
-            # Once it has answered, the instance may get no more CPU.
-            await tracing.flush()
+        response = await _answer(handler, request)
+        response.background = BackgroundTask(tracing.flush)
+        return response
 
     return handle
+
+
+async def _answer(handler: Handler, request: Request) -> Response:
+    try:
+        return await STOPPING.allow(handler(request))
+    except StoppedError:
+        _log.warning("work put off", extra={"cause": "the instance is stopping"})
+        return JSONResponse({"error": "This instance is stopping."}, 503)
+    except Exception:
+        # The framework would log the traceback as text, which the formatter has to withhold.
+        _log.exception("work failed")
+        return JSONResponse({"error": "The work failed."}, 500)
 
 
 def _on_sigterm(callback: Callable[[], None]) -> None:

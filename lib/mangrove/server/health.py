@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 
 from mangrove.core.clock import SECOND, Clock, iso
+from mangrove.core.errors import UnavailableError
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,8 @@ async def _run(name: str, check: Check) -> str | None:
     try:
         async with asyncio.timeout(_CHECK_TIMEOUT_SECONDS):
             return await check.problem()
+    except UnavailableError as error:
+        return error.message
     except Exception:
         _log.warning("health check failed", extra={"check": name}, exc_info=True)
         return "It could not be checked."

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from mangrove.core.logs import configure_logging
 from mangrove.core.settings import Settings
+from mangrove.core.settings.base import url_list
 from mangrove.secrets import port as secrets
 
 COMPONENTS = ("mcp_entry", "settlement", "sync_fixtures", "resolve_markets", "metrics_rollup")
@@ -129,7 +130,7 @@ def _urls(settings: Settings, component: str) -> Iterator[str]:
                 yield f"{_variable(name)} must be set."
             continue
         urls = value.values() if isinstance(value, dict) else value
-        if not all(map(_is_public_https, [value] if isinstance(value, str) else urls)):
+        if not all(map(_is_public_https, url_list(value) if isinstance(value, str) else urls)):
             yield f"{_variable(name)} must be an https:// URL, and not on loopback."
 
 
@@ -150,6 +151,8 @@ def _is_public_https(url: str) -> bool:
 
 def _money(settings: Settings, component: str) -> Iterator[str]:
     treasury, custody = settings.treasury_address, settings.custody_address
+    if settings.xrpl_standalone:
+        yield "MANGROVE_XRPL_STANDALONE is for a sandbox. Unset it."
     if settings.network == "mainnet" and not settings.allow_mainnet:
         yield "MANGROVE_NETWORK is mainnet, which also needs MANGROVE_ALLOW_MAINNET=true."
     if component in ("sync_fixtures", "resolve_markets"):

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from mangrove.chains.xrpl import amounts
 from mangrove.chains.xrpl.client import XrplClient
+from mangrove.chains.xrpl.history import history_since, longest_memory
 from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.transactions import claim_id, effect, operation_named_in
@@ -87,9 +88,7 @@ class LedgerLines:
         if await self._client.account(address) is None:
             return history
         up_to = await self._ledger_just_after(period.end_at)
-        async for landed in self._client.history(address, up_to=up_to):
-            if landed.closed_at < period.start_at:
-                break
+        async for landed in history_since(self._client, address, period.start_at, up_to=up_to):
             if period.holds(landed.closed_at) and landed.changes_of(address):
                 history.append(landed)
             if len(history) > MAX_ENTRIES:
@@ -98,13 +97,13 @@ class LedgerLines:
 
     async def _ledger_just_after(self, instant: int) -> int:
         """By bisection, so that a statement of long ago does not read all that came since."""
-        latest = await self._client.state()
+        server, latest = await longest_memory(self._client)
         if latest.closed_at < instant + _NEAR_ENOUGH:
             return -1
         low, high = 0, latest.index
         while high - low > _LEDGERS_NEAR_ENOUGH:
             middle = (low + high) // 2
-            closed_at = await self._client.closed_at(middle)
+            closed_at = await server.closed_at(middle)
             low, high = (low, middle) if closed_at and closed_at >= instant else (middle, high)
         return high
 

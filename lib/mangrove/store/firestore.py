@@ -15,6 +15,7 @@ from google.cloud.firestore_v1 import types
 from google.cloud.firestore_v1.services.firestore import FirestoreAsyncClient
 from google.cloud.firestore_v1.services.firestore.transports import FirestoreGrpcAsyncIOTransport
 
+from mangrove.core.google import KEEPALIVE_OPTIONS
 from mangrove.store import firestore_wire as wire
 from mangrove.store.firestore_feed import Batch, FeedReader
 from mangrove.store.limits import checked_writes, is_storable
@@ -194,7 +195,7 @@ class FirestoreStore:
 
 
 async def _open_transport(emulator_host: str | None) -> FirestoreGrpcAsyncIOTransport:
-    options = [("grpc.max_receive_message_length", _MAX_REPLY_BYTES)]
+    options = [("grpc.max_receive_message_length", _MAX_REPLY_BYTES), *KEEPALIVE_OPTIONS]
     if emulator_host:
         channel = grpc.aio.insecure_channel(emulator_host, options=options)
     else:

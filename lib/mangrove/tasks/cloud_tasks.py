@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 from mangrove.core.clock import to_datetime
 from mangrove.core.errors import UnavailableError
 from mangrove.core.google import GoogleClient, GoogleError
-from mangrove.core.ids import digest
 from mangrove.core.settings import Settings
 from mangrove.tasks.port import JobPrompt
 from mangrove.tasks.runner import JOB_TIMEOUT_SECONDS
@@ -16,6 +15,7 @@ if TYPE_CHECKING:
 
 # An agent's call waits on this, and the sweep makes up for a task that is lost.
 _TIMEOUT_SECONDS = 2
+_RETRY_SECONDS = 1
 _DISPATCH_DEADLINE = timedelta(seconds=JOB_TIMEOUT_SECONDS + 60)
 
 
@@ -35,14 +35,13 @@ class CloudTasksQueue:
         self._settings = settings
         self._google = GoogleClient(import_client, settings.cloud_emulator_host)
 
-    async def enqueue(self, name: str, prompt: JobPrompt, run_at: int) -> None:
+    async def enqueue(self, prompt: JobPrompt, run_at: int) -> None:
         settings = self._settings
         if not (settings.settlement_url and settings.invoker_service_account):
             raise _unavailable("needs MANGROVE_SETTLEMENT_URL and MANGROVE_INVOKER_SERVICE_ACCOUNT")
         queue = queue_name(settings)
+        # It has no name: named tasks are slower to create, and a job may be prompted twice.
         task = {
-            # Cloud Tasks allows few characters in a name, and slows down on sequential ones.
-            "name": f"{queue}/tasks/{digest(name)}",
             "schedule_time": to_datetime(run_at),
             "dispatch_deadline": _DISPATCH_DEADLINE,
             "http_request": {
@@ -60,11 +59,11 @@ class CloudTasksQueue:
             await self._google.call(
                 lambda client: client.create_task(
                     {"parent": queue, "task": task}, retry=None, timeout=_TIMEOUT_SECONDS
-                )
+                ),
+                _RETRY_SECONDS,
             )
         except GoogleError as error:
-            if error.status != "ALREADY_EXISTS":
-                raise _unavailable(f"did not take the task ({error.status})") from error
+            raise _unavailable(f"did not take the task ({error.status})") from error
 
     async def close(self) -> None:
         await self._google.close()

@@ -12,7 +12,6 @@ from mangrove.core import tracing
 from mangrove.core.clock import MINUTE
 from mangrove.core.correlation import correlation_id
 from mangrove.core.errors import UnavailableError
-from mangrove.core.ids import new_id
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.port import JobPrompt, TaskQueue
@@ -64,6 +63,6 @@ class Jobs:
             job_id=job.id, correlation_id=correlation_id.get(), traceparent=tracing.traceparent()
         )
         try:
-            await self._queue.enqueue(new_id(), prompt, job.due_at)
+            await self._queue.enqueue(prompt, job.due_at)
         except UnavailableError as error:
             log.warning("job left to the sweep", extra={"job_id": job.id, "cause": error.message})

@@ -15,8 +15,8 @@ class JobPrompt(BaseModel):
 
 
 class TaskQueue(Protocol):
-    async def enqueue(self, name: str, prompt: JobPrompt, run_at: int) -> None:
-        """Deliver `prompt` at or after `run_at`. A name that was already used is a no-op.
+    async def enqueue(self, prompt: JobPrompt, run_at: int) -> None:
+        """Deliver `prompt` at or after `run_at`. It may arrive more than once.
 
         Raises UnavailableError when the queue does not answer.
         """

@@ -9,6 +9,7 @@ from cachetools import LRUCache
 
 from mangrove.core.clock import MINUTE, SECOND
 from mangrove.core.correlation import correlation_id
+from mangrove.core.errors import UnavailableError
 from mangrove.core.ids import new_id
 from mangrove.store.database import Database
 from mangrove.store.port import ConflictError, Document, Put
@@ -32,6 +33,7 @@ _TOLERATED_SKEW = 250
 _CORRECTED_SKEW = 5 * SECOND
 _FIRST_BACKOFF = SECOND
 _LONGEST_BACKOFF = 10 * MINUTE
+_LONGEST_BACKOFF_IN_AN_OUTAGE = 30 * SECOND
 _PAGE_SIZE = 200
 
 
@@ -98,14 +100,14 @@ class JobRunner:
         except NewerFormatError:
             log.warning("job waits for a later release", extra={"job_id": job.id})
             await self._push_back(job, version)
-        except Exception:
+        except Exception as error:
             log.exception("job failed", extra={"job_id": job.id, "failures": job.failures + 1})
-            await self._push_back(job, version)
+            await self._push_back(job, version, _longest_backoff_after(error))
         finally:
             self._running.discard((job.id, version))
 
-    async def _push_back(self, job: Job, version: str) -> None:
-        backoff = min(_FIRST_BACKOFF * 2 ** min(job.failures, 20), _LONGEST_BACKOFF)
+    async def _push_back(self, job: Job, version: str, longest: int = _LONGEST_BACKOFF) -> None:
+        backoff = min(_FIRST_BACKOFF * 2 ** min(job.failures, 20), longest)
         job.failures += 1
         job.due_at = self._db.clock.now() + backoff
         try:
@@ -162,6 +164,14 @@ class JobRunner:
             await self.run(job_id)
         except Exception:
             log.exception("job left to the next sweep", extra={"job_id": job_id})
+
+
+def _longest_backoff_after(error: Exception) -> int:
+    """An outage may end at any moment, and other work may be waiting behind this job."""
+    if not isinstance(error, UnavailableError):
+        return _LONGEST_BACKOFF
+    asked: int = error.details["retry_after_seconds"] * SECOND
+    return min(max(asked, _LONGEST_BACKOFF_IN_AN_OUTAGE), _LONGEST_BACKOFF)
 
 
 async def _cancel(tasks: set[asyncio.Task[None]]) -> None:

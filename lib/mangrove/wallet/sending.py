@@ -1,13 +1,12 @@
 """Sending XRP: the plainest operation."""
 
-import asyncio
-
 from pydantic import SecretStr
 
 from mangrove.chains.signing import Intent
 from mangrove.chains.xrpl import transactions
 from mangrove.chains.xrpl.addresses import ZERO_ADDRESS
-from mangrove.chains.xrpl.models import Account
+from mangrove.chains.xrpl.client import XrplClient
+from mangrove.chains.xrpl.models import LedgerState
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
@@ -56,12 +55,8 @@ class Sending(OperationHandler):
         self, call: Call, proof: Proof, destination: str, drops: int, tag: int | None
     ) -> MoneyReply:
         client = self._networks.get(proof.network)
-        terms, payee = await asyncio.gather(
-            read_terms(client, proof.address, self._max_fee_drops),
-            client.account(destination, "current"),
-        )
-        terms = require_funds(terms, drops)
-        require_deliverable(terms, destination, payee, drops, tag)
+        terms = require_funds(await read_terms(client, proof.address, self._max_fee_drops), drops)
+        await require_deliverable(client, terms.ledger, proof.address, destination, drops, tag)
         operation_id = new_id()
 
         async def begin(tx: Transaction) -> None:
@@ -128,8 +123,13 @@ def require_funds(terms: Terms | None, drops: int) -> Terms:
     return terms
 
 
-def require_deliverable(
-    terms: Terms, destination: str, payee: Account | None, drops: int, tag: int | None
+async def require_deliverable(
+    client: XrplClient,
+    ledger: LedgerState,
+    sender: str,
+    destination: str,
+    drops: int,
+    tag: int | None = None,
 ) -> None:
     """Refuse what the ledger would refuse, before it costs a network fee."""
     if destination == ZERO_ADDRESS:
@@ -139,16 +139,17 @@ def require_deliverable(
             "The destination is the all-zero address, which the ledger never pays.",
             "Pass the payee's own address.",
         )
-    if destination == terms.account.address:
+    if destination == sender:
         raise MangroveError(
             "INVALID_DESTINATION", "The destination is the sender.", "Name another wallet."
         )
-    if payee is None and drops < terms.ledger.base_reserve_drops:
+    payee = await client.account(destination, "current")
+    if payee is None and drops < ledger.base_reserve_drops:
         raise MangroveError(
             "TRANSACTION_FAILED",
             f"{destination} does not exist yet, and this is too little to create it "
             "(tecNO_DST_INSUF_XRP). Nothing was sent.",
-            f"Check the address, or send at least {xrp_text(terms.ledger.base_reserve_drops)}.",
+            f"Check the address, or send at least {xrp_text(ledger.base_reserve_drops)}.",
         )
     if payee and payee.disallows_xrp:
         raise MangroveError(
@@ -162,4 +163,11 @@ def require_deliverable(
             "TRANSACTION_FAILED",
             f"{destination} requires a destination tag (tecDST_TAG_NEEDED). Nothing was sent.",
             "Ask the recipient for its tag, and pass it as destination_tag.",
+        )
+    if payee and not await client.takes_deposits(payee, sender):
+        raise MangroveError(
+            "TRANSACTION_FAILED",
+            f"{destination} has set DepositAuth, and has not authorised {sender} "
+            "(tecNO_PERMISSION). Nothing was sent.",
+            "Ask the recipient to authorise the sender, or for another address.",
         )

@@ -8,6 +8,7 @@ import httpx
 
 from mangrove.core.errors import UnavailableError
 from mangrove.core.http import HttpError, fetch
+from mangrove.x402.coinbase import CoinbaseKey
 
 log = logging.getLogger(__name__)
 
@@ -30,30 +31,41 @@ def reason_code(reason: object) -> str:
 
 class RemoteFacilitator:
     def __init__(
-        self, http: httpx.AsyncClient, chain_name: str, url: str, timeout_seconds: float
+        self,
+        http: httpx.AsyncClient,
+        chain_name: str,
+        url: str,
+        timeout_seconds: float,
+        key: CoinbaseKey | None = None,
     ) -> None:
+        self._key = key
         self._http = http
         self._chain_name = chain_name
         self._url = httpx.URL(url.strip())
         self._timeout_seconds = timeout_seconds
 
     async def why_invalid(self, request: dict[str, Any]) -> str | None:
-        return await self._refusal("verify", request, "isValid", "invalidReason")
+        is_valid, body = await self._verdict("verify", request, "isValid")
+        return None if is_valid else reason_code(body.get("invalidReason"))
 
-    async def settle(self, request: dict[str, Any]) -> None:
-        if reason := await self._refusal("settle", request, "success", "errorReason"):
+    async def settle(self, request: dict[str, Any]) -> object:
+        """The transaction that it says it sent, which is only a place to look."""
+        is_sent, body = await self._verdict("settle", request, "success")
+        if not is_sent:
+            reason = reason_code(body.get("errorReason"))
             log.warning("the facilitator did not settle", extra={"reason": reason})
+        return body.get("transaction")
 
-    async def _refusal(
-        self, route: str, request: dict[str, Any], flag: str, reason_field: str
-    ) -> str | None:
+    async def _verdict(
+        self, route: str, request: dict[str, Any], flag: str
+    ) -> tuple[bool, dict[str, Any]]:
         status, body = await self._ask("POST", route, request)
         said = body.get(flag) if isinstance(body, dict) else None
         if status == httpx.codes.OK and said is True:
-            return None
+            return True, body
         # Some facilitators give a refusal with HTTP 400.
         if said is False and not httpx.codes.is_server_error(status):
-            return reason_code(body.get(reason_field))
+            return False, body
         raise self._unusable(f"its /{route} reply (HTTP {status}) holds no verdict")
 
     async def _ask(self, method: str, route: str, request: object = None) -> tuple[int, Any]:
@@ -64,6 +76,7 @@ class RemoteFacilitator:
                 method,
                 str(url),
                 json=request,
+                headers=await self._key.headers(method, url) if self._key else {},
                 timeout_seconds=self._timeout_seconds,
                 max_bytes=_MAX_REPLY_BYTES,
             )

@@ -15,8 +15,8 @@ async def solana(module_sandbox):
 async def test_a_server_on_another_cluster_or_behind_the_chain_is_not_believed(solana):
     async with new_http_client() as http:
         with pytest.raises(SolanaUnavailableError, match="another network"):
-            await SolanaClient(http, MAINNET, solana.url, 30).latest_blockhash()
-        client = SolanaClient(http, DEVNET, solana.url, 30)
+            await SolanaClient(MAINNET, RpcServers.at(http, solana.url, 30)).latest_blockhash()
+        client = SolanaClient(DEVNET, RpcServers.at(http, solana.url, 30))
         assert await client.status("1" * 64, solana.chain.slot) is None
         with pytest.raises(SolanaUnavailableError, match="behind"):
             await client.status("1" * 64, solana.chain.slot + 10_000)
@@ -30,6 +30,6 @@ async def test_history_is_read_across_pages_back_to_a_slot(solana, monkeypatch):
         solana.chain.advance(1)
     _, *wanted = solana.chain.landed.values()
     async with new_http_client() as http:
-        client = SolanaClient(http, DEVNET, solana.url, 30)
+        client = SolanaClient(DEVNET, RpcServers.at(http, solana.url, 30))
         found = await client.history(str(usdc_account(key.pubkey())), wanted[0].slot, 0)
     assert [each.signature for each in found] == [each.signature for each in reversed(wanted)]

@@ -38,7 +38,7 @@ async def test_secrets_tasks_and_schedules_survive_kill_9(tmp_path, clock, recei
         async with closing(SecretManager(settings)) as secrets:
             keyring = await secrets.get(SEALING_KEYS)
         async with closing(CloudTasksQueue(settings)) as queue:
-            await queue.enqueue("a", JobPrompt(job_id="kept"), clock.now())
+            await queue.enqueue(JobPrompt(job_id="kept"), clock.now())
     finally:
         process.kill()
         await process.wait()

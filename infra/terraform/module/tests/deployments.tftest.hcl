@@ -9,6 +9,32 @@ run "the_defaults" {
   }
 }
 
+run "an_instance_that_has_lost_the_store_is_replaced" {
+  assert {
+    condition     = google_cloud_run_v2_service.entrypoint.template[0].containers[0].liveness_probe[0].http_get[0].path == "/health"
+    error_message = "The entrypoint has no liveness probe."
+  }
+}
+
+run "a_slow_index_is_waited_for" {
+  assert {
+    condition     = alltrue([for each in concat(values(google_firestore_index.composite), values(google_firestore_field.override)) : each.timeouts.create == "24h"])
+    error_message = "An index would be forgotten after 20 minutes."
+  }
+}
+
+run "a_key_is_neither_read_unseen_nor_lost_at_once" {
+  assert {
+    condition     = one(google_project_iam_audit_config.secrets.audit_log_config).log_type == "DATA_READ" && length(google_project_iam_audit_config.database.audit_log_config) == 2
+    error_message = "Data Access logs are off."
+  }
+
+  assert {
+    condition     = google_secret_manager_secret.this["mangrove-custody-xrpl-seed"].version_destroy_ttl == "2592000s" && length(google_resource_manager_lien.keys) == 1
+    error_message = "Custody's key could be destroyed at once."
+  }
+}
+
 run "mainnet_with_every_option" {
   variables {
     network                  = "mainnet"

@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 
 from mangrove.admin.transfer.models import Restored
 from mangrove.chains.xrpl.client import XrplClient
+from mangrove.chains.xrpl.history import history_since
 from mangrove.chains.xrpl.models import Landed
 from mangrove.core.clock import HOUR, MINUTE
 
@@ -20,8 +21,7 @@ async def forgotten_history(
     """The transactions that succeeded between the export and the import, newest first."""
     if await client.account(address) is None:
         return
-    async for landed in client.history(address, max_pages=MAX_PAGES):
-        if landed.closed_at < restored.exported_at - _BEFORE_EXPORT:
-            return
+    since_at = restored.exported_at - _BEFORE_EXPORT
+    async for landed in history_since(client, address, since_at, max_pages=MAX_PAGES):
         if landed.succeeded and landed.closed_at <= restored.imported_at + _AFTER_IMPORT:
             yield landed

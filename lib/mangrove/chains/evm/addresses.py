@@ -1,4 +1,4 @@
-"""EVM addresses, checked without loading web3."""
+"""EVM addresses, checked without loading an SDK."""
 
 import re
 

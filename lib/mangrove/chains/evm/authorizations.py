@@ -17,6 +17,7 @@ RELAY_CONTRACT_SIGNED = f"transferWithAuthorization({_TERMS},bytes)"
 _STATE = view("authorizationState", ["address", "bytes32"], ["bool"])
 _KEY_SIGNATURE_BYTES = 65
 _FIRST_RECOVERY_ID = 27
+_ERC_6492_SUFFIX = "6492" * 16
 _FIELD_NAMES = ("from", "to", "value", "validAfter", "validBefore", "nonce")
 
 
@@ -62,6 +63,23 @@ def typed_data(authorization: Authorization, network: EvmNetwork) -> dict[str, A
         },
         "message_data": dict(zip(_FIELD_NAMES, authorization.terms(), strict=True)),
     }
+
+
+def unwrapped(signature: str) -> str | None:
+    """The signature inside an ERC-6492 wrapper, if it is in one. For `off_loop`.
+
+    The rest of a wrapper is a call of the signer's choosing, which is never made or passed on.
+    """
+    from eth_abi.abi import decode
+    from eth_abi.exceptions import DecodingError
+
+    if not signature.endswith(_ERC_6492_SUFFIX):
+        return None
+    try:
+        inner = decode(["address", "bytes", "bytes"], bytes.fromhex(signature[2:])[:-32])[2]
+    except (DecodingError, OverflowError):
+        return "0x"
+    return "0x" if inner.hex().endswith(_ERC_6492_SUFFIX) else f"0x{inner.hex()}"
 
 
 async def relay_call(authorization: Authorization, signature: str) -> str:

@@ -18,7 +18,6 @@ class RevertedError(RefusedError):
     """The contract itself refused, or there is no such contract."""
 
 
-def unusable(network: EvmNetwork, cause: str) -> UnavailableError:
-    return UnavailableError(
-        "NETWORK_ERROR", f"{network.name}'s server gave no usable answer: {cause}."
-    )
+def unusable(network: EvmNetwork, cause: str, retry_after: int = 5) -> UnavailableError:
+    message = f"{network.name}'s server gave no usable answer: {cause}."
+    return UnavailableError("NETWORK_ERROR", message, retry_after)

@@ -4,38 +4,54 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
-Hex = Annotated[
-    str,
-    StringConstraints(pattern=r"^0x[0-9a-fA-F]*$", to_lower=True),
-    BeforeValidator(lambda value: f"0x{bytes(value).hex()}" if isinstance(value, bytes) else value),
-]
+Hex = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]*$", to_lower=True)]
+Quantity = Annotated[int, BeforeValidator(lambda value: number(value))]
 
 
 class Block(BaseModel):
-    number: int
-    unix_seconds: int = Field(alias="timestamp")
-    base_fee_wei: int = Field(alias="baseFeePerGas")
+    number: Quantity
+    hash: Hex
+    unix_seconds: Quantity = Field(alias="timestamp")
+    base_fee_wei: Quantity = Field(alias="baseFeePerGas")
+    tx_hashes: list[Hex] = Field(alias="transactions")
 
 
 class Log(BaseModel):
     address: Hex
     topics: list[Hex]
     data: Hex
-    index: int = Field(alias="logIndex")
+    index: Quantity = Field(alias="logIndex")
     tx_hash: Hex = Field(alias="transactionHash")
 
 
 class Receipt(BaseModel):
-    block_number: int = Field(alias="blockNumber")
-    status: int
+    tx_hash: Hex = Field(alias="transactionHash")
+    block_number: Quantity = Field(alias="blockNumber")
+    block_hash: Hex | None = Field(alias="blockHash")
+    """Base gives a receipt before its block is whole, with no real hash."""
+    status: Quantity
     logs: list[Log]
 
 
 class SentTransaction(BaseModel):
+    tx_hash: Hex = Field(alias="hash")
     sender: Hex = Field(alias="from")
-    nonce: int
+    nonce: Quantity | None = None
     to: Hex | None = None
     data: Hex = Field(alias="input")
+
+
+class FullBlock(BaseModel):
+    transactions: list[SentTransaction]
+
+
+class SimulatedCall(BaseModel):
+    status: Quantity
+    returned: Hex = Field(alias="returnData")
+
+
+class SimulatedBlock(BaseModel):
+    calls: list[SimulatedCall]
 
 
 def number(value: int | str) -> int:

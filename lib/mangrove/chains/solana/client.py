@@ -1,4 +1,4 @@
-"""JSON-RPC to one Solana server. solana-py's own client bounds no reply, so it is not used."""
+"""JSON-RPC to a cluster's servers. solana-py's own client bounds no reply, so it is not used."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -7,13 +7,14 @@ from typing import Any, TypeVar
 import httpx
 from pydantic import JsonValue
 
+from mangrove.chains.rpc import LacksError, RpcServer, RpcServers, retry_after_seconds
 from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.accounts import FULL_TABLE_BYTES, TOKEN_HEAD_BYTES, Account
 from mangrove.chains.solana.balances import landed_changes
 from mangrove.chains.solana.models import Blockhash, Simulation, Status, Tip
 from mangrove.chains.solana.networks import Cluster, cluster_for
 from mangrove.core.errors import UnavailableError
-from mangrove.core.http import HttpError, fetch
+from mangrove.core.http import HttpError
 from mangrove.core.settings import Settings
 
 T = TypeVar("T")
@@ -22,54 +23,41 @@ _CONFIRMED = {"commitment": "confirmed"}
 _BASE64 = {"encoding": "base64"}
 _HISTORY_PAGE_SIZE = 1_000
 _MAX_HISTORY_PAGES = 20
+_LATER_VERSION = -32015
 
 
 class SolanaUnavailableError(UnavailableError):
-    def __init__(self, cluster: Cluster, cause: str) -> None:
-        super().__init__("NETWORK_ERROR", f"Solana ({cluster.name}) is unavailable: {cause}.")
+    def __init__(self, cluster: Cluster, cause: str, retry_after: int = 5) -> None:
+        message = f"Solana ({cluster.name}) is unavailable: {cause}."
+        super().__init__("NETWORK_ERROR", message, retry_after)
 
 
 class SolanaClient:
-    def __init__(
-        self, http: httpx.AsyncClient, cluster: Cluster, url: str, timeout_seconds: float
-    ) -> None:
+    def __init__(self, cluster: Cluster, servers: RpcServers) -> None:
         self.cluster = cluster
-        self._http = http
-        self._url = url
-        self._timeout_seconds = timeout_seconds
-        self._on_cluster = False
+        self._servers = servers
+
+    def each_server(self) -> list["SolanaClient"]:
+        return [SolanaClient(self.cluster, one) for one in self._servers.each()]
 
     async def request(self, method: str, params: list[Any], read: Callable[[Any], T]) -> T:
         """`read` of the result. Anything else is unavailability."""
-        if not self._on_cluster:
-            # Transactions name no cluster, so this is what keeps test money and real money apart.
-            if await self._post("getGenesisHash", [], str) != self.cluster.genesis_hash:
-                raise self.unavailable("the configured server is on another network")
-            self._on_cluster = True
-        return await self._post(method, params, read)
 
-    def unavailable(self, cause: str) -> SolanaUnavailableError:
-        return SolanaUnavailableError(self.cluster, cause)
+        async def ask(server: RpcServer) -> T:
+            if not server.is_identified:
+                # Transactions name no cluster, so this keeps test money and real money apart.
+                if await _exchange(server, "getGenesisHash", [], str) != self.cluster.genesis_hash:
+                    raise HttpError("the configured server is on another network")
+                server.is_identified = True
+            return await _exchange(server, method, params, read)
 
-    async def _post(self, method: str, params: list[Any], read: Callable[[Any], T]) -> T:
         try:
-            reply = await fetch(
-                self._http,
-                "POST",
-                self._url,
-                json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
-                timeout_seconds=self._timeout_seconds,
-            )
-            if reply.status != httpx.codes.OK:
-                raise HttpError(f"it answered HTTP {reply.status}")
-            body = reply.json()
-            if "error" in body:
-                raise HttpError(f"it answered {method} with error {body['error']['code']:d}")
-            return read(body["result"])
+            return await self._servers.ask(ask)
         except HttpError as error:
-            raise self.unavailable(str(error)) from None
-        except (LookupError, TypeError, ValueError):
-            raise self.unavailable(f"its {method} reply is malformed") from None
+            raise self.unavailable(str(error), retry_after_seconds(error)) from None
+
+    def unavailable(self, cause: str, retry_after: int = 5) -> SolanaUnavailableError:
+        return SolanaUnavailableError(self.cluster, cause, retry_after)
 
     async def finalized_tip(self) -> Tip:
         return await self.request("getEpochInfo", [{"commitment": "finalized"}], Tip.model_validate)
@@ -166,10 +154,15 @@ class SolanaClient:
         raise self.unavailable("an account's history is too long to search")
 
     async def transaction(self, signature: str) -> str:
-        """The bytes, in base64, of a transaction that is known to be confirmed."""
+        """The bytes, in base64, of a transaction that is known to be confirmed.
+
+        Empty for one of a later version than 0, which is none that Mangrove builds or accepts.
+        """
         options = {**_CONFIRMED, **_BASE64, "maxSupportedTransactionVersion": 0}
         return await self.request(
-            "getTransaction", [signature, options], lambda result: str(result["transaction"][0])
+            "getTransaction",
+            [signature, options],
+            lambda result: "" if result == _LATER_VERSION else str(result["transaction"][0]),
         )
 
     async def changes(self, signature: str, fee_payer: str) -> Counter[str]:
@@ -182,11 +175,26 @@ class SolanaClient:
         )
 
 
+async def _exchange(
+    server: RpcServer, method: str, params: list[Any], read: Callable[[Any], T]
+) -> T:
+    body = await server.json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+    try:
+        if "error" not in body:
+            return read(body["result"])
+        if (code := body["error"]["code"]) == _LATER_VERSION:
+            return read(code)
+        if code == httpx.codes.TOO_MANY_REQUESTS:
+            raise server.busy()
+        raise LacksError(f"it answered {method} with error {code:d}")
+    except (LookupError, TypeError, ValueError):
+        raise HttpError(f"its {method} reply is malformed") from None
+
+
 def _by_address(addresses: Sequence[str], values: list[Any]) -> dict[str, Account | None]:
     return dict(zip(addresses, map(Account.from_rpc, values), strict=True))
 
 
 def solana_client(http: httpx.AsyncClient, settings: Settings) -> SolanaClient:
-    """For the deployment's own server."""
-    cluster, url = cluster_for(settings.network), settings.solana_rpc_url.strip()
-    return SolanaClient(http, cluster, url, settings.solana_timeout_seconds)
+    servers = RpcServers.at(http, settings.solana_rpc_url, settings.solana_timeout_seconds)
+    return SolanaClient(cluster_for(settings.network), servers)

@@ -33,7 +33,7 @@ _SEND_SOL, _SOL_TRANSFER = 2, struct.Struct("<IQ")
 
 def decode(blob: str) -> "VersionedTransaction":
     """Raises ValueError, whose text completes "The transaction ..."."""
-    from solders.transaction import SanitizeError, VersionedTransaction
+    from solders.transaction import Legacy, SanitizeError, VersionedTransaction
 
     too_long = ValueError(f"is longer than Solana's {MAX_TRANSACTION_BYTES} bytes")
     if len(blob) > _MAX_BLOB_CHARACTERS:
@@ -43,6 +43,8 @@ def decode(blob: str) -> "VersionedTransaction":
         transaction.sanitize()
     except (ValueError, SanitizeError):
         raise ValueError("is not a Solana transaction in base64") from None
+    if transaction.version() not in (0, Legacy.Legacy):
+        raise ValueError("is of a later version than 0")
     if len(bytes(transaction)) > MAX_TRANSACTION_BYTES:
         raise too_long
     return transaction
@@ -82,6 +84,18 @@ def read(blob: str, loaded: Sequence[str] = ()) -> Envelope:
         signed_by=[signer for signer, valid in verdicts if valid],
         uses_durable_nonce=transaction.uses_durable_nonce(),
     )
+
+
+def without_program(blob: str, program: str) -> str:
+    """For looking at only: its signatures no longer fit."""
+    from solders.message import MessageV0
+    from solders.transaction import VersionedTransaction
+
+    transaction = decode(blob)
+    message, keys = transaction.message, transaction.message.account_keys
+    rest = [each for each in message.instructions if str(keys[each.program_id_index]) != program]
+    shorter = MessageV0(message.header, keys, message.recent_blockhash, rest, [])
+    return encode(VersionedTransaction.populate(shorter, transaction.signatures))
 
 
 def token_account(owner: str, mint: str, program: str = TOKEN_PROGRAM) -> str:

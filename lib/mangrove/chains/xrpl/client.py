@@ -1,4 +1,4 @@
-"""JSON-RPC to one XRPL server.
+"""JSON-RPC to one network's XRPL servers.
 
 xrpl-py's own client opens a connection for each request and bounds no reply, so only its codec
 is used.
@@ -7,35 +7,49 @@ is used.
 from collections.abc import AsyncIterator, Callable
 from typing import Any, TypeVar
 
-import httpx
-
+from mangrove.chains.rpc import LacksError, RpcServer, RpcServers, retry_after_seconds
 from mangrove.chains.xrpl.models import Account, Landed, LedgerState, from_ledger_time
+from mangrove.core.clock import iso
 from mangrove.core.errors import UnavailableError
-from mangrove.core.http import HttpError, fetch
+from mangrove.core.http import HttpError
 
 T = TypeVar("T")
 
 NETWORK_IDS = {"mainnet": 0, "testnet": 1, "devnet": 2}
 _HISTORY_PAGE_SIZE = 100
+_BUSY = ("slowDown", "tooBusy")
+_LACKS_LEDGERS = ("lgrIdxMalformed", "lgrIdxsInvalid", "invalidLgrRange", "lgrNotFound")
 
 
 class LedgerUnavailableError(UnavailableError):
-    def __init__(self, network: str, cause: str) -> None:
-        super().__init__("NETWORK_ERROR", f"The XRP Ledger ({network}) is unavailable: {cause}.")
+    def __init__(self, network: str, cause: str, retry_after: int = 5) -> None:
+        message = f"The XRP Ledger ({network}) is unavailable: {cause}."
+        super().__init__("NETWORK_ERROR", message, retry_after)
 
 
 class HistoryTooLongError(LedgerUnavailableError):
     pass
 
 
+class MissingHistoryError(LedgerUnavailableError):
+    """No server still has the ledgers that would tell."""
+
+    def __init__(self, network: str, first_at: int | None = None) -> None:
+        cause = "its servers no longer have the ledgers that are needed"
+        super().__init__(network, f"{cause}, from before {iso(first_at)}" if first_at else cause)
+
+
 class XrplClient:
-    def __init__(
-        self, http: httpx.AsyncClient, network: str, url: str, timeout_seconds: float
-    ) -> None:
+    def __init__(self, network: str, servers: RpcServers, *, standalone: bool = False) -> None:
         self.network = network
-        self._http = http
-        self._url = url
-        self._timeout_seconds = timeout_seconds
+        self._servers = servers
+        self._standalone = standalone
+
+    def each_server(self) -> list["XrplClient"]:
+        return [
+            XrplClient(self.network, one, standalone=self._standalone)
+            for one in self._servers.each()
+        ]
 
     async def request(
         self,
@@ -46,26 +60,21 @@ class XrplClient:
         absent: str | None = None,
     ) -> T | None:
         """`read` of the result, or None on the error `absent`. Anything else is unavailability."""
+
+        async def ask(server: RpcServer) -> T | None:
+            if not (server.is_identified or method == "server_state"):
+                await _exchange(server, "server_state", {}, self._read_state, None)
+                server.is_identified = True
+            return await _exchange(server, method, params, read, absent)
+
         try:
-            reply = await fetch(
-                self._http,
-                "POST",
-                self._url,
-                json={"method": method, "params": [{**params, "api_version": 2}]},
-                timeout_seconds=self._timeout_seconds,
-            )
-            if reply.status != httpx.codes.OK:
-                raise HttpError(f"it answered HTTP {reply.status}")
-            result = reply.json()["result"]
-            if "error" not in result:
-                return read(result)
-            if result["error"] == absent:
-                return None
-            raise HttpError(f"it answered {method} with {result['error']!s:.40}")
+            return await self._servers.ask(ask)
         except HttpError as error:
-            raise LedgerUnavailableError(self.network, str(error)) from None
-        except (KeyError, TypeError, ValueError):
-            raise LedgerUnavailableError(self.network, f"its {method} reply is malformed") from None
+            if isinstance(error, LacksError) and method == "account_tx":
+                raise MissingHistoryError(self.network) from None
+            raise LedgerUnavailableError(
+                self.network, str(error), retry_after_seconds(error)
+            ) from None
 
     async def _require(
         self, method: str, params: dict[str, Any], read: Callable[[dict[str, Any]], T]
@@ -80,17 +89,12 @@ class XrplClient:
     def _read_state(self, result: dict[str, Any]) -> LedgerState:
         state = result["state"]
         # Transactions carry no network id, so this is what keeps test money and real money apart.
-        if state.get("network_id", NETWORK_IDS[self.network]) != NETWORK_IDS[self.network]:
+        # Mainnet's servers name none. Nor does a standalone one, which alone has no validators.
+        plays_any = self._standalone and state.get("validation_quorum") == 0
+        unnamed = NETWORK_IDS[self.network if plays_any else "mainnet"]
+        if state.get("network_id", unnamed) != NETWORK_IDS[self.network]:
             raise HttpError("the configured server is on another network")
-        ledger = state["validated_ledger"]
-        return LedgerState(
-            index=ledger["seq"],
-            closed_at=from_ledger_time(ledger["close_time"]),
-            base_reserve_drops=ledger["reserve_base"],
-            owner_reserve_drops=ledger["reserve_inc"],
-            base_fee_drops=ledger["base_fee"],
-            load_fee_drops=ledger["base_fee"] * state["load_factor"] // state["load_base"],
-        )
+        return LedgerState.from_state(state)
 
     async def account(self, address: str, ledger: int | str = "validated") -> Account | None:
         return await self.request(
@@ -100,13 +104,19 @@ class XrplClient:
             absent="actNotFound",
         )
 
-    async def entry(self, ledger: int, **selector: dict[str, Any]) -> dict[str, Any] | None:
+    async def entry(self, ledger: int | str, **selector: dict[str, Any]) -> dict[str, Any] | None:
         return await self.request(
             "ledger_entry",
             {**selector, "ledger_index": ledger},
             lambda result: dict(result["node"]),
             absent="entryNotFound",
         )
+
+    async def takes_deposits(self, payee: Account, payer: str) -> bool:
+        if not payee.requires_deposit_authorisation:
+            return True
+        pair = {"owner": payee.address, "authorized": payer}
+        return await self.entry("current", deposit_preauth=pair) is not None
 
     async def submit(self, blob: str) -> str:
         """The server's first opinion, which is never the outcome."""
@@ -160,7 +170,7 @@ class XrplClient:
 
         def read(result: dict[str, Any]) -> tuple[list[Landed], Any]:
             if ledgers and (result["ledger_index_min"], result["ledger_index_max"]) != ledgers:
-                raise HttpError("the server lacks part of the history")
+                raise LacksError("the server lacks part of the history")
             page = [Landed.from_entry(each) for each in result["transactions"]]
             return page, result.get("marker")
 
@@ -172,3 +182,25 @@ class XrplClient:
                 return
             params["marker"] = marker
         raise HistoryTooLongError(self.network, "the account's history is too long to search")
+
+
+async def _exchange(
+    server: RpcServer,
+    method: str,
+    params: dict[str, Any],
+    read: Callable[[dict[str, Any]], T],
+    absent: str | None,
+) -> T | None:
+    reply = await server.json({"method": method, "params": [{**params, "api_version": 2}]})
+    try:
+        result = reply["result"]
+        if "error" not in result:
+            return read(result)
+    except (KeyError, TypeError, ValueError):
+        raise HttpError(f"its {method} reply is malformed") from None
+    if (error := result["error"]) == absent:
+        return None
+    if error in _BUSY:
+        raise server.busy()
+    failure = LacksError if error in _LACKS_LEDGERS else HttpError
+    raise failure(f"it answered {method} with {error!s:.40}")

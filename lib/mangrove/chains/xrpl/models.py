@@ -1,5 +1,6 @@
 """What the ledger tells us."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, Self
@@ -17,6 +18,7 @@ _DISABLE_MASTER = 0x0010_0000
 _GLOBAL_FREEZE = 0x0040_0000
 _DEPOSIT_AUTH = 0x0100_0000
 _TRANSFER_RATE_UNITS = 10**9
+_FIRST_LEDGER = 2
 
 
 def to_ledger_time(instant: int) -> int:
@@ -36,8 +38,38 @@ class LedgerState:
     base_reserve_drops: int
     owner_reserve_drops: int
     base_fee_drops: int
-    load_fee_drops: int
-    """What a plain transaction costs under the present load."""
+    queue_fee_drops: int
+    """The least with which a plain transaction is let in, if only to the fee queue."""
+    is_full: bool
+    """Whether a transaction at that fee waits in the queue for a later ledger."""
+    first_index: int
+    """The server has every ledger from this one on."""
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> Self:
+        ledger, usual = state["validated_ledger"], state["load_base"]
+        # `load_factor` itself is the price of skipping the queue, often 500 times as much.
+        load = max(
+            Fraction(state.get("load_factor_server", usual), usual),
+            Fraction(
+                state.get("load_factor_fee_queue", 1), state.get("load_factor_fee_reference", 1)
+            ),
+        )
+        first = str(state.get("complete_ledgers", "")).rpartition(",")[2].partition("-")[0]
+        return cls(
+            index=ledger["seq"],
+            closed_at=from_ledger_time(ledger["close_time"]),
+            base_reserve_drops=ledger["reserve_base"],
+            owner_reserve_drops=ledger["reserve_inc"],
+            base_fee_drops=ledger["base_fee"],
+            queue_fee_drops=math.ceil(ledger["base_fee"] * load),
+            is_full=Fraction(state["load_factor"], usual) > load,
+            first_index=int(first) if first.isdigit() else ledger["seq"],
+        )
+
+    @property
+    def has_all_history(self) -> bool:
+        return self.first_index <= _FIRST_LEDGER
 
 
 @dataclass(frozen=True)

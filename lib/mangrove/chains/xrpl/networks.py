@@ -2,6 +2,7 @@
 
 import httpx
 
+from mangrove.chains.rpc import RpcServers
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.core.errors import MangroveError
 from mangrove.core.networks import default_network, require_home
@@ -16,7 +17,11 @@ class XrplNetworks:
             "mainnet": settings.xrpl_mainnet_url if settings.allow_mainnet else "",
         }
         self._clients = {
-            name: XrplClient(http, name, url, settings.xrpl_timeout_seconds)
+            name: XrplClient(
+                name,
+                RpcServers.at(http, url, settings.xrpl_timeout_seconds),
+                standalone=settings.xrpl_standalone,
+            )
             for name, url in urls.items()
             if url
         }

@@ -24,8 +24,13 @@ _FULLY_CANONICAL = 0x8000_0000
 
 
 def plain_fee_drops(ledger: LedgerState, cap_drops: int) -> int:
-    """A fifth above the going rate, since a signed fee cannot be raised."""
-    return min(cap_drops, max(ledger.base_fee_drops, ledger.load_fee_drops) * 6 // 5)
+    """A fifth above the queue's price, since a signed fee cannot be raised."""
+    return min(cap_drops, max(ledger.base_fee_drops, ledger.queue_fee_drops) * 6 // 5)
+
+
+def replacing_fee_drops(fee_drops: int) -> int:
+    """The least that takes the place of a queued transaction: over a quarter more."""
+    return fee_drops * 5 // 4 + 1
 
 
 def envelope(

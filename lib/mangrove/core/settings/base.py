@@ -18,6 +18,11 @@ def _split_commas(value: object) -> object:
 CommaList = Annotated[list[str], NoDecode, BeforeValidator(_split_commas)]
 
 
+def url_list(urls: str) -> list[str]:
+    """A setting that names a chain's servers, in the order in which they are tried."""
+    return list(dict.fromkeys(urls.replace(",", " ").split()))
+
+
 def _blank_is_unset(folder: object) -> object:
     return (folder.strip() or None) if isinstance(folder, str) else folder
 

@@ -10,7 +10,7 @@ class GatewaysSettings(Group):
 
     ipfs_gateways: CommaList = [
         "https://trustless-gateway.link",
-        "https://ipfs.io",
+        "https://ipfs.filebase.io",
         "https://gateway.pinata.cloud",
     ]
     """Gateways for ipfs:// and filecoin://, tried in order. Commas separate them."""

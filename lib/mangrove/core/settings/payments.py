@@ -10,6 +10,9 @@ class PaymentsSettings(Group):
 
     x402_timeout_seconds: int = Field(120, ge=10, le=600)
     """How long a payment may take to land, and so the longest that it holds an item."""
+    facilitator_api_key_secret: str = ""
+    """The name of the secret that holds a Coinbase API key's JSON file, for Coinbase's
+    facilitator on Base or Solana. Empty sends no credentials."""
     max_fee_debt_drops: int = Field(10_000_000, ge=0)
     """A seller that owes more XRP in fees than this has its instant sales paused."""
     max_fee_debt_usdc_units: int = Field(10_000_000, ge=0)

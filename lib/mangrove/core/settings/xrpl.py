@@ -13,11 +13,15 @@ class XrplSettings(Group):
     allow_mainnet: bool = False
     """Whether real money may move. Each call must also say `network: "mainnet"`."""
     xrpl_testnet_url: str = "https://s.altnet.rippletest.net:51234/"
-    """The testnet JSON-RPC server. Empty switches the network off."""
+    """The testnet JSON-RPC servers, tried in order. Commas separate them. Empty switches the
+    network off."""
     xrpl_devnet_url: str = "https://s.devnet.rippletest.net:51234/"
-    """The devnet JSON-RPC server. Empty switches the network off."""
+    """The same for devnet."""
     xrpl_mainnet_url: str = "https://xrplcluster.com/"
-    """The mainnet JSON-RPC server."""
+    """The same for mainnet."""
+    xrpl_standalone: bool = False
+    """Whether a standalone rippled, which names no network, may play testnet.
+    `mangrove dev --xrpl-url` sets it, and production refuses it."""
     xrpl_testnet_faucet_url: str = "https://faucet.altnet.rippletest.net/accounts"
     """The testnet faucet."""
     xrpl_devnet_faucet_url: str = "https://faucet.devnet.rippletest.net/accounts"

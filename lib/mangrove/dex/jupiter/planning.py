@@ -23,7 +23,7 @@ from mangrove.operations.solana.outcomes import result_of
 _MAX_ACCOUNTS = 64
 _COMPUTE_MARGIN_PERCENT = 130
 _EXPIRY_NOTE = (
-    "The transaction expires in about a minute. If it has not landed by then, nothing is traded: "
+    "The transaction may expire in 30 seconds. If it has not landed by then, nothing is traded: "
     "get a new quote."
 )
 

@@ -1,11 +1,11 @@
 """Uniswap v3 on one chain."""
 
-import asyncio
 import re
 from itertools import combinations
 
 from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.chains.evm.client import EvmClient
+from mangrove.chains.evm.errors import RefusedError
 from mangrove.chains.evm.swap_calls import decode_swap
 from mangrove.chains.evm.tokens import DECIMALS
 from mangrove.chains.signing import off_loop
@@ -18,7 +18,8 @@ from mangrove.dex.models import Fill, Pricing, Quote
 from mangrove.dex.uniswap.deployments import Deployment
 from mangrove.dex.uniswap.fills import read_fill
 from mangrove.dex.uniswap.planning import Details, Planner
-from mangrove.dex.uniswap.pools import FEE_TIERS, MILLION, PoolQuote, Pools, read_if_any
+from mangrove.dex.uniswap.pools import MILLION, PoolQuote, Pools, pool_address
+from mangrove.dex.uniswap.taxes import arrives_whole
 from mangrove.operations.evm.driver import driver_name
 from mangrove.operations.evm.outcomes import TOO_LITTLE_RECEIVED, TRANSFER_FAILED
 from mangrove.operations.models import Operation, Proof, Step
@@ -64,7 +65,7 @@ class UniswapAdapter:
         address = checksummed(text)
         if listed := next((each for each in self.listed if each.id == address), None):
             return listed
-        decimals = await read_if_any(self._client, address, DECIMALS)
+        (decimals,) = await self._client.read_all([(address, DECIMALS, [])])
         if not decimals or decimals[0] > _MOST_DECIMALS:
             raise NoQuoteError("PAIR_NOT_SUPPORTED", f"{address} is not an ERC-20 token here.")
         return Asset(chain=self.venue.chain, id=address, symbol=address, decimals=decimals[0])
@@ -78,17 +79,18 @@ class UniswapAdapter:
             for one, other in combinations(self.listed, 2)
             if token_of(one) != token_of(other) and hubs & {token_of(one), token_of(other)}
         }
-        await asyncio.gather(*map(self._survey, set(tokens_of.values())))
+        await self._survey(set(tokens_of.values()))
         return [
             pair[::-1] if pair[0].id == self.usd else pair
             for pair, tokens in tokens_of.items()
             if self._liquidity[tokens][1]
         ]
 
-    async def _survey(self, tokens: tuple[str, str]) -> None:
+    async def _survey(self, pairs: set[tuple[str, str]]) -> None:
         now = self._clock.now()
-        if tokens not in self._liquidity or self._liquidity[tokens][0] <= now:
-            self._liquidity[tokens] = now + _PAIRS_LAST, await self._pools.is_liquid(*tokens)
+        stale = [pair for pair in pairs if self._liquidity.get(pair, (0, False))[0] <= now]
+        for pair, is_liquid in zip(stale, await self._pools.liquid(stale), strict=True):
+            self._liquidity[pair] = now + _PAIRS_LAST, is_liquid
 
     async def quote(self, sell: Asset, buy: Asset, units: int, fee_bps: int) -> Pricing:
         best = await self._best_offer(sell, buy, units)
@@ -115,14 +117,33 @@ class UniswapAdapter:
         token_in, token_out = map(self._deployment.token_of, (sell, buy))
         if token_in == token_out:
             raise NoQuoteError("PAIR_NOT_SUPPORTED", "ETH and WETH are wrapped, not traded.")
-        asked = (self._pools.offer(token_in, token_out, units, fee) for fee in FEE_TIERS)
-        offers = [offer for offer in await asyncio.gather(*asked) if offer]
+        offers = await self._pools.offers(token_in, token_out, units)
         if not offers:
             raise NoQuoteError("PAIR_NOT_SUPPORTED", "No pool holds both tokens.")
         whole = [offer for offer in offers if not offer.runs_dry]
         if not whole:
             raise NoQuoteError("NO_LIQUIDITY", "No pool can take the whole amount.")
-        return max(whole, key=lambda offer: offer.output_units)
+        best = max(whole, key=lambda offer: offer.output_units)
+        pool = pool_address(self._deployment.factory, token_in, token_out, best.pool_fee)
+        await self._require_untaxed(buy, pool, best.output_units)
+        await self._require_untaxed(sell, pool, None)
+        return best
+
+    async def _require_untaxed(self, asset: Asset, pool: str, units: int | None) -> None:
+        network, token = self._deployment.network, self._deployment.token_of(asset)
+        if token in (network.weth, network.usdc):
+            return
+        if units is None:
+            units = await self._client.token_balance(token, pool) // 2
+        try:
+            if await arrives_whole(self._client, token, pool, self._deployment.router, units):
+                return
+            cause = "keeps part of each transfer, or refuses one, so no minimum would hold"
+        except RefusedError:
+            if asset in self.listed:
+                return
+            cause = "is not listed, and this deployment's servers cannot check it for a tax"
+        raise NoQuoteError("PAIR_NOT_SUPPORTED", f"{token} {cause}.")
 
     async def build(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from mangrove.chains.evm import tokens
 from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
+from mangrove.chains.evm.gas import fresh_approval_gas, l1_fee_wei
 from mangrove.chains.evm.networks import ETH_DECIMALS
 from mangrove.chains.evm.swap_calls import SwapCall, gross_for
 from mangrove.chains.evm.swap_guard import swap_types
@@ -24,9 +25,10 @@ from mangrove.operations.evm.queue import WalletQueue, most_wei, open_queue
 from mangrove.operations.models import Proof, Step
 from mangrove.store.transaction import Transaction
 
-# A swap cannot be estimated before its approval is mined. Gas that is not used is not paid for.
-_APPROVAL_GAS = 120_000
-_ROUTER_GAS = 250_000
+# A swap cannot be estimated before its approval is mined, so it is measured in approvals. It may
+# fill a slot for each of the router, the wallet and the treasury, and open an account for a fee
+# in ETH. Gas that is not used is not paid for.
+_ROUTER_GAS_IN_APPROVALS = 5
 
 
 class Details(BaseModel):
@@ -52,12 +54,16 @@ class Planner:
         client, where = self._client, self._deployment
         queue = await open_queue(tx, client, wallet.address)
         swap = self._swap_call(wallet, quote, min_output_units, queue.head.unix_seconds)
+        pool_gas, approval_gas = await asyncio.gather(
+            self._gas_at_present_price(swap),
+            fresh_approval_gas(client, swap.token_in, wallet.address),
+        )
         calls: dict[str, ContractCall] = {}
         if not swap.pays_eth:
-            swap, calls = await self._funded(queue, quote, swap)
+            swap, calls = await self._funded(queue, quote, swap, approval_gas * 3 // 2)
         value_wei = swap.input_units if swap.pays_eth else 0
-        data, gas = await asyncio.gather(off_loop(swap.encode), self._gas_at_present_price(swap))
-        calls[SWAP_STEP] = ContractCall(where.router, data, gas, value_wei)
+        gas = _ROUTER_GAS_IN_APPROVALS * approval_gas + pool_gas * 3 // 2
+        calls[SWAP_STEP] = ContractCall(where.router, await off_loop(swap.encode), gas, value_wei)
         sent = await enveloped(client, queue, wallet.address, [*calls.values()], where.max_fee_wei)
         await self._require_eth(queue, wallet.address, sent)
         if wallet.key:
@@ -95,14 +101,14 @@ class Planner:
         )
 
     async def _gas_at_present_price(self, swap: SwapCall) -> int:
-        trade = swap.token_in, swap.token_out, swap.input_units, swap.pool_fee
-        offer = await self._pools.offer(*trade)
+        trade = swap.token_in, swap.token_out, swap.input_units, [swap.pool_fee]
+        offer = next(iter(await self._pools.offers(*trade)), None)
         if offer is None or offer.runs_dry or offer.output_units < swap.min_gross_units:
             raise price_moved()
-        return _ROUTER_GAS + offer.gas * 3 // 2
+        return offer.gas
 
     async def _funded(
-        self, queue: WalletQueue, quote: Quote, swap: SwapCall
+        self, queue: WalletQueue, quote: Quote, swap: SwapCall, approval_gas: int
     ) -> tuple[SwapCall, dict[str, ContractCall]]:
         """The swap as the wallet's tokens can pay for it, and the approvals that it needs."""
         token, router, units = swap.token_in, self._deployment.router, swap.input_units
@@ -122,7 +128,7 @@ class Planner:
         amounts = ({"reset_approval": 0} if allowed > promised else {}) | {"approve": units}
         return swap, {
             name: ContractCall(
-                token, await off_loop(encode_call, tokens.APPROVE, router, amount), _APPROVAL_GAS
+                token, await off_loop(encode_call, tokens.APPROVE, router, amount), approval_gas
             )
             for name, amount in amounts.items()
         }
@@ -130,9 +136,12 @@ class Planner:
     async def _require_eth(
         self, queue: WalletQueue, address: str, transactions: list[ChainTransaction]
     ) -> None:
-        held = await self._client.balance_wei(address, queue.head.number)
-        free = held - sum(each.cost_wei for each in queue.live)
-        if free < (needed := sum(map(most_wei, transactions))):
+        held, posting_wei = await asyncio.gather(
+            self._client.balance_wei(address, queue.head.number),
+            l1_fee_wei(self._client, transactions[-1]["data"]),
+        )
+        free = held - sum(each.cost_wei + posting_wei for each in queue.live)
+        if free < (needed := sum(most_wei(each) + posting_wei for each in transactions)):
             raise self._short("ETH, gas included,", ETH_DECIMALS, needed, free)
 
     def _short(self, what: str, decimals: int, needed: int, free: int) -> MangroveError:

@@ -1,14 +1,14 @@
 """What the pools of a pair would give."""
 
-import asyncio
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 from eth_hash.auto import keccak
+from more_itertools import chunked
 
-from mangrove.chains.evm.abi import AbiFunction, view
-from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RevertedError
+from mangrove.chains.evm.abi import view
+from mangrove.chains.evm.client import EvmClient, Read
 from mangrove.dex.uniswap.deployments import Deployment
 
 FEE_TIERS = (100, 500, 3_000, 10_000)
@@ -43,32 +43,41 @@ class Pools:
         self._client = client
         self._deployment = deployment
 
-    async def offer(
-        self, token_in: str, token_out: str, units: int, pool_fee: int
-    ) -> PoolQuote | None:
-        """None if there is no such pool."""
-        trade = token_in, token_out, units, pool_fee, 0
-        pool = pool_address(self._deployment.factory, token_in, token_out, pool_fee)
-        state, quoted = await asyncio.gather(
-            read_if_any(self._client, pool, _PRICE),
-            read_if_any(self._client, self._deployment.quoter, _QUOTE, trade),
-        )
-        if not (state and state[0]):
-            return None
-        if not quoted:
-            # The quoter reverts when a pool has nothing to give.
-            return PoolQuote(pool_fee, 0, 0, 100, runs_dry=True)
-        output_units, price_after, _, gas = quoted
-        price = Fraction(state[0] ** 2, 2**192)
-        rate = price if token_in.lower() < token_out.lower() else 1 / price
-        unmoved = units * rate * Fraction(MILLION - pool_fee, MILLION)
-        impact_percent = max(0.0, float(100 * (1 - output_units / unmoved)))
-        return PoolQuote(pool_fee, output_units, gas, impact_percent, price_after in _PRICE_LIMITS)
+    async def offers(
+        self, token_in: str, token_out: str, units: int, pool_fees: Sequence[int] = FEE_TIERS
+    ) -> list[PoolQuote]:
+        """From each of those pools that exists."""
+        reads: list[Read] = []
+        for fee in pool_fees:
+            pool = pool_address(self._deployment.factory, token_in, token_out, fee)
+            trade = token_in, token_out, units, fee, 0
+            reads += [(pool, _PRICE, []), (self._deployment.quoter, _QUOTE, [trade])]
+        found = chunked(await self._client.read_all(reads), 2)
+        sells_first = token_in.lower() < token_out.lower()
+        return [
+            _offer(fee, units, state[0], quoted, sells_first)
+            for fee, (state, quoted) in zip(pool_fees, found, strict=True)
+            if state and state[0]
+        ]
 
-    async def is_liquid(self, one: str, other: str) -> bool:
-        pools = (pool_address(self._deployment.factory, one, other, fee) for fee in FEE_TIERS)
-        depths = await asyncio.gather(*(read_if_any(self._client, p, _LIQUIDITY) for p in pools))
-        return any(map(any, depths))
+    async def liquid(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        factory = self._deployment.factory
+        pools = (pool_address(factory, *pair, fee) for pair in pairs for fee in FEE_TIERS)
+        depths = await self._client.read_all([(pool, _LIQUIDITY, []) for pool in pools])
+        return [any(map(any, of_pair)) for of_pair in chunked(depths, len(FEE_TIERS))]
+
+
+def _offer(
+    pool_fee: int, units: int, root_price: int, quoted: tuple[int, ...], sells_first: bool
+) -> PoolQuote:
+    if not quoted:
+        # The quoter reverts when a pool has nothing to give.
+        return PoolQuote(pool_fee, 0, 0, 100, runs_dry=True)
+    output_units, price_after, _, gas = quoted
+    price = Fraction(root_price**2, 2**192)
+    unmoved = units * (price if sells_first else 1 / price) * Fraction(MILLION - pool_fee, MILLION)
+    impact_percent = max(0.0, float(100 * (1 - output_units / unmoved)))
+    return PoolQuote(pool_fee, output_units, gas, impact_percent, price_after in _PRICE_LIMITS)
 
 
 def pool_address(factory: str, one: str, other: str, pool_fee: int) -> str:
@@ -76,13 +85,3 @@ def pool_address(factory: str, one: str, other: str, pool_fee: int) -> str:
     key = (*sorted((int(one, 16), int(other, 16))), pool_fee)
     salt = keccak(b"".join(part.to_bytes(32) for part in key))
     return "0x" + keccak(b"\xff" + bytes.fromhex(factory[2:]) + salt + _POOL_CODE_HASH)[12:].hex()
-
-
-async def read_if_any(
-    client: EvmClient, contract: str, function: AbiFunction, *arguments: object
-) -> tuple[int, ...]:
-    """Nothing if the call reverts, or there is no such contract."""
-    try:
-        return await client.read(contract, function, *arguments)
-    except RevertedError:
-        return ()

@@ -46,6 +46,8 @@ class Presigning:
                 escrow.payer, funding.id, terms.fee_drops, last_ledger, TicketSequence=ticket
             )
 
+        # Enough to take the place of a lock that waits in the fee queue.
+        freeing_drops = min(transactions.replacing_fee_drops(terms.fee_drops), self._max_fee_drops)
         tickets = transactions.ticket_create(len(escrow.shares))
         funding.steps = [step("tickets", complete(terms, funding.id, tickets, sequence))]
         funding.held, payments = [], Counter[str]()
@@ -61,6 +63,7 @@ class Presigning:
             free = transactions.no_op() | on_ticket(
                 ticket, escrow.lock_by + _FREEING_STAYS_VALID_FOR
             )
+            free["Fee"] = str(freeing_drops)
             funding.held += [
                 step(held_name("lock", share), lock),
                 step(held_name("free", share), free),

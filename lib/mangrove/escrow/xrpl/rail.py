@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from mangrove.chains.signing import off_loop
 from mangrove.chains.xrpl import transactions
+from mangrove.chains.xrpl.client import MissingHistoryError
 from mangrove.chains.xrpl.keys import address_of
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.outcomes import escrow_ending, escrow_exists
@@ -110,6 +111,9 @@ class XrplEscrowRail:
             if (move := rules.next_move(escrow, share, may_release, tx.now, chain_time))
         ]
 
+    async def rival_to_lock(self, tx: Transaction, escrow: Escrow, share: Share) -> Step | None:
+        return (await _send(tx, escrow, share, "free")).step
+
     async def record(self, tx: Transaction, escrow: Escrow, operation: Operation) -> None:
         if operation.kind == FUNDING_KIND:
             for share in escrow.shares:
@@ -190,6 +194,8 @@ class XrplEscrowRail:
         self, tx: Transaction, escrow: Escrow, share: Share, outcome: Outcome, is_release: bool
     ) -> None:
         share.failed_attempts += 1
+        if is_release:
+            details_of(share)["fulfillment_is_public"] = True
         if share.name == "seller":
             escrow.release_wanted = False
             if is_release and outcome.result == "tecNO_PERMISSION" and tx.now < release_by(escrow):
@@ -206,8 +212,13 @@ class XrplEscrowRail:
             return
         client, ledgers = self._networks.get(escrow.network), (details["seen_in_ledger"], index)
         ending = await escrow_ending(client, escrow.payer, details["ticket"], ledgers)
-        released = ending.transaction["TransactionType"] == "EscrowFinish"
-        share.state, share.end_tx_hash = "released" if released else "refunded", ending.tx_hash
+        if ending:
+            released = ending.transaction["TransactionType"] == "EscrowFinish"
+            share.state, share.end_tx_hash = "released" if released else "refunded", ending.tx_hash
+        elif state := rules.forgotten_ending(escrow, share, (await client.state()).closed_at):
+            share.state = state
+        else:
+            raise MissingHistoryError(escrow.network)
 
     async def _exists(self, escrow: Escrow, share: Share, index: int) -> bool:
         client, creation = self._networks.get(escrow.network), rules.creation_of(escrow, share)

@@ -1,6 +1,6 @@
 """What each of an escrow's shares does next on the XRP Ledger. No I/O."""
 
-from typing import TypedDict, cast
+from typing import Literal, NotRequired, TypedDict, cast
 
 from mangrove.chains.signing import ChainTransaction
 from mangrove.chains.xrpl.models import Account
@@ -19,6 +19,7 @@ class Details(TypedDict):
     sealed_fulfillment: str
     seen_in_ledger: int
     """The latest ledger known to hold it."""
+    fulfillment_is_public: NotRequired[bool]
 
 
 def details_of(share: Share) -> Details:
@@ -48,6 +49,15 @@ def next_move(
     fee_is_earned = sellers_state == "released" and not share.failed_attempts
     wanted = (escrow.release_wanted and may_release) if is_sellers else fee_is_earned
     return "release" if wanted and now < release_by(escrow) else None
+
+
+def forgotten_ending(
+    escrow: Escrow, share: Share, ledger_closed_at: int
+) -> Literal["released", "refunded"] | None:
+    """How a share left the ledger, when no server has that transaction. None if either could be."""
+    if ledger_closed_at <= escrow.deadline:
+        return "released"
+    return None if details_of(share).get("fulfillment_is_public") else "refunded"
 
 
 def obstacle_to_payment(seller: Account | None) -> str | None:

@@ -14,8 +14,8 @@ from mangrove.integrations.akash.rules import MICRO
 from mangrove.integrations.akash.wire import Data
 from mangrove.integrations.remote import Remote, key_header
 
-_PAGE_SIZE = 1_000
-_MAX_PAGES = 5
+_PAGE_SIZE = 100
+_MAX_PAGES = 50
 _MAX_QUOTED_CHARACTERS = 500
 _CREATES_NOTHING = (400, 401, 402, 403, 404, 413, 422, 429)
 
@@ -54,8 +54,9 @@ class Console:
         market = await self._remote.call(wire.Market, "GET", "/v1/market-data/akt")
         return int(market.price * MICRO)
 
-    async def create(self, sdl: str, deposit_uact: int) -> wire.Created:
-        body = {"data": {"sdl": sdl, "deposit": deposit_uact / MICRO}}
+    async def create(self, sdl: str) -> wire.Created:
+        """With the shortest runtime limit, since a limit can only be raised."""
+        body = {"data": {"sdl": sdl, "runtimeLimitHours": 1}}
         reply = await self._send("POST", "/v1/deployments", json=body, handled=_CREATES_NOTHING)
         if reply.status in _CREATES_NOTHING:
             error = self._why_refused(reply)
@@ -87,22 +88,23 @@ class Console:
         reply = await self._send("GET", "/v1/bids", params={"dseq": dseq})
         return [each.bid for each in self._remote.parse(Data[list[wire.BidEntry]], reply).data]
 
-    async def stop_top_up(self, dseq: str) -> bool:
-        """Whether the Console confirms that it will add no funds by itself."""
-        body = {"data": {"autoTopUpEnabled": False}}
-        path = f"/v2/deployment-settings/{dseq}"
-        reply = await self._send("PATCH", path, json=body, handled=(404,))
-        return reply.status != 404 and not self._remote.parse(Data[wire.TopUp], reply).data.enabled
+    async def limit_hours(self, dseq: str) -> int | None:
+        """How long after its lease the Console closes it. With None, it is funded for ever."""
+        reply = await self._send("GET", f"/v2/deployment-settings/{dseq}", handled=(404,))
+        if reply.status == 404:
+            return None
+        return self._remote.parse(Data[wire.RuntimeLimit], reply).data.hours
 
-    async def lease(self, bids: Sequence[wire.Bid], manifest: str) -> None:
-        """The Console makes the leases, and then hands the manifest to their providers."""
-        body = {"manifest": manifest, "leases": [bid.id.model_dump() for bid in bids]}
+    async def raise_limit(self, dseq: str, hours: int) -> None:
+        body = {"data": {"runtimeLimitHours": hours}}
+        reply = await self._send("PATCH", f"/v2/deployment-settings/{dseq}", json=body)
+        if self._remote.parse(Data[wire.RuntimeLimit], reply).data.hours != hours:
+            raise self._remote.failure("it did not set the runtime limit")
+
+    async def lease(self, bids: Sequence[wire.Bid]) -> None:
+        """The Console makes any that are missing, and hands their providers the manifest."""
+        body = {"leases": [bid.id.model_dump() for bid in bids]}
         self._remote.parse(Data[wire.Deployment], await self._send("POST", "/v1/leases", json=body))
-
-    async def deliver(self, dseq: str, sdl: str) -> None:
-        """Have the Console derive the manifest again and hand it to the leases' providers."""
-        reply = await self._send("PUT", f"/v1/deployments/{dseq}", json={"data": {"sdl": sdl}})
-        self._remote.parse(Data[wire.Deployment], reply)
 
     async def close(self, dseq: str) -> None:
         reply = await self._send("DELETE", f"/v1/deployments/{dseq}")
@@ -126,7 +128,7 @@ class Console:
         if reply.status == 402 or said.lower().startswith(("insufficient", "deposit too low")):
             return MangroveError(
                 "INSUFFICIENT_AKT",
-                "The key's Console account could not make the deposit, which is the whole budget.",
-                "Add credits in the Akash Console, or change budget_akt.",
+                "The key's Console account has too few credits to fund a deployment.",
+                "Add credits in the Akash Console.",
             )
         return self._remote.refusal(reply)

@@ -1,5 +1,6 @@
-"""Moves a deployment on, during one call: create or recover, gather bids, lease, deliver."""
+"""Moves a deployment on, during one call: create or recover, gather bids, lease, set its end."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,8 +16,6 @@ from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call, RememberedCall
 
-_NO_MANIFEST = "[]"
-
 
 @dataclass
 class Deploying:
@@ -26,7 +25,6 @@ class Deploying:
     call: Call
     attempt: Attempt
     sdl: str | None = field(repr=False)
-    _manifest: str | None = field(default=None, repr=False)
     _id: str = field(default_factory=new_id)
 
     @property
@@ -64,7 +62,11 @@ class Deploying:
             await self._recover_or_create()
         if self.attempt.dseq is None:
             return True
-        return self.attempt.stage == "bidding" and await self._follow_bids(self.attempt.dseq)
+        if self.attempt.stage == "bidding" and await self._follow_bids(self.attempt.dseq):
+            return True
+        if self.attempt.has_work:
+            await self._extend(self.attempt.dseq)
+        return False
 
     async def _recover_or_create(self) -> None:
         sent_at, listed_at = self.attempt.sent_at, self.db.clock.now()
@@ -80,9 +82,8 @@ class Deploying:
             raise
         now = self.db.clock.now()
         await self._record(sent_at=now, earlier_dseqs=rules.unleased_near(deployments, now))
-        deposit = rules.deposit_uact(self.attempt.budget_uakt, self.attempt.akt_price_uact)
         try:
-            created = await self.console.create(self.sdl, deposit)
+            created = await self.console.create(self.sdl)
         except CreateRefusedError:
             await self.db.transact(self._forget)
             raise
@@ -90,7 +91,6 @@ class Deploying:
             if not await self._recover(now):
                 raise
         else:
-            self._manifest = created.manifest
             await self._claim(created.dseq, guessed=False)
 
     async def _recover(self, sent_at: int) -> bool:
@@ -117,7 +117,7 @@ class Deploying:
         if deployment.is_closed:
             await self._record(stage="closed")
         elif deployment.leases:
-            await self._deliver(dseq)
+            await self._lease(dseq, deployment.leases)
         else:
             age_seconds = (self.db.clock.now() - self.attempt.bidding_since_at) / SECOND
             if age_seconds < self.settings.akash_gather_bids_seconds:
@@ -132,27 +132,34 @@ class Deploying:
                 await self._record(stage="no_bids")
         return False
 
-    async def _lease(self, dseq: str, bids: list[Bid]) -> None:
-        if self.sdl is None:
-            return
-        await self._record(top_up_stopped=await self.console.stop_top_up(dseq))
-        # Only the create's reply holds the manifest. Without it the Console still makes the
-        # leases, and fails only at handing it over, which `_deliver` then does from the SDL.
+    async def _lease(self, dseq: str, bids: Sequence[Bid]) -> None:
+        """Nothing is leased until the Console has confirmed a limit that the budget pays for."""
+        paid, limit = rules.hours_paid(bids, self.attempt), await self.console.limit_hours(dseq)
+        if limit is None:
+            await self.console.raise_limit(dseq, limit := 1)
+        await self._record(limit_hours=limit, hours_paid=paid)
         try:
-            await self.console.lease(bids, self._manifest or _NO_MANIFEST)
+            await self.console.lease(bids)
         except MangroveError:
+            # The leases may stand with no manifest handed over. Asking again does only that.
             if not (await self.console.read(dseq)).leases:
                 raise
-        else:
-            if self._manifest:
-                await self._record(stage="delivered")
-                return
-        await self._deliver(dseq)
+            await self.console.lease(bids)
+        await self._record(stage="delivered")
 
-    async def _deliver(self, dseq: str) -> None:
-        if self.sdl is not None:
-            await self.console.deliver(dseq, self.sdl)
-            await self._record(stage="delivered")
+    async def _extend(self, dseq: str) -> None:
+        """The Console adds only so many hours at a time."""
+        if (await self.console.read(dseq)).is_closed:
+            await self._record(stage="closed")
+            return
+        limit = await self.console.limit_hours(dseq) or 0
+        try:
+            while limit < self.attempt.hours_paid:
+                raised = min(limit + rules.MOST_HOURS_AT_ONCE, self.attempt.hours_paid)
+                await self.console.raise_limit(dseq, raised)
+                limit = raised
+        finally:
+            await self._record(limit_hours=limit)
 
     async def _claim(self, dseq: str, *, guessed: bool) -> None:
         claim_id = Claim.id_of(self.console.network, dseq)

@@ -23,10 +23,18 @@ class Attempt(Record):
     """The account's recent deployments just before that, which cannot be its result."""
     dseq: str | None = None
     bidding_since_at: int = 0
-    top_up_stopped: bool = False
+    limit_hours: int | None = None
+    """The runtime limit that the Console has confirmed."""
+    hours_paid: int = 0
+    """What the limit is to reach."""
     turn_id: str | None = None
     turn_ends_at: int = 0
     """One call at a time acts on an attempt, until this time at the latest."""
+
+    @property
+    def has_work(self) -> bool:
+        is_short = self.stage == "delivered" and (self.limit_hours or 0) < self.hours_paid
+        return self.stage in ("creating", "bidding") or is_short
 
 
 class Claim(Record):

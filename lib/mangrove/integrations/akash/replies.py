@@ -22,9 +22,12 @@ class LeaseReply(Reply):
 class BudgetReply(Reply):
     budget_akt: float
     budget_usd: float
+    runtime_limit_hours: int | None
+    """The Console closes the deployment this long after its lease."""
     auto_top_up_stopped: bool
+    """Whether funding stops by itself, at that limit."""
     exceeded: bool | None
-    """Whether the escrow has been given more than the budget."""
+    """Whether more than the budget has been spent."""
     enforcement: str
 
 
@@ -63,7 +66,6 @@ def describe(
     escrow = deployment.escrow_account.state if deployment else wire.EscrowState()
     funds = rules.total_uact(escrow.funds, price)
     spent = rules.total_uact(escrow.transferred, price)
-    given = None if funds is None or spent is None else funds + spent
     status, waiting_for = _progress(deployment, attempt)
     return DeploymentReply(
         deployment_id=deployment.dseq if deployment else None,
@@ -78,7 +80,7 @@ def describe(
         escrow_usd=_ratio(funds),
         spent_usd=_ratio(spent),
         payer_address=deployment.deployment.id.owner if deployment else None,
-        budget=_budget(attempt, given) if attempt else None,
+        budget=_budget(attempt, spent) if attempt else None,
         leases=[
             LeaseReply(
                 group=each.id.gseq,
@@ -114,20 +116,21 @@ def _progress(
     return "pending", "workload"
 
 
-def _budget(attempt: Attempt, given_uact: Decimal | None) -> BudgetReply:
-    deposit = rules.deposit_uact(attempt.budget_uakt, attempt.akt_price_uact)
-    top_up = "has been switched off" if attempt.top_up_stopped else "is NOT known to be off"
+def _budget(attempt: Attempt, spent_uact: Decimal | None) -> BudgetReply:
+    budget = rules.budget_uact(attempt.budget_uakt, attempt.akt_price_uact)
+    if attempt.limit_hours:
+        enforcement = f"The Console closes it {attempt.limit_hours} h after its lease began."
+    elif attempt.stage == "delivered":
+        enforcement = "It was leased with no runtime limit. Watch spent_usd, and close it."
+    else:
+        enforcement = "Nothing is leased until the Console has a limit that the budget pays for."
     return BudgetReply(
         budget_akt=attempt.budget_uakt / rules.MICRO,
-        budget_usd=deposit / rules.MICRO,
-        auto_top_up_stopped=attempt.top_up_stopped,
-        exceeded=None if given_uact is None else given_uact > deposit,
-        enforcement=(
-            "Not a guaranteed cap. The budget is asked for as the deposit, no lease is taken that "
-            f"it cannot pay for an hour, and automatic top-up {top_up}. On accounts with managed "
-            "funding the Console sets the deposit itself and may add more. Mangrove keeps no key, "
-            "so it cannot stop that: watch spent_usd, and close the deployment."
-        ),
+        budget_usd=budget / rules.MICRO,
+        runtime_limit_hours=attempt.limit_hours,
+        auto_top_up_stopped=attempt.limit_hours is not None,
+        exceeded=None if spent_uact is None else spent_uact > budget,
+        enforcement=enforcement,
     )
 
 
@@ -146,9 +149,11 @@ def _next(
     why = "Add akash_api_key, to see the services' addresses and what has been spent."
     if attempt and attempt.stage == "bidding":
         why = (
-            "Add akash_api_key and the same sdl, and call now: nothing is leased or started "
-            "between calls, and bids lapse in about 5 minutes."
+            "Add akash_api_key, and call now: nothing is leased or started between calls, and "
+            "bids lapse in about 5 minutes."
         )
+    elif attempt and attempt.has_work:
+        why = "Add akash_api_key, and call now: the runtime limit is still short of the budget."
     return [
         NextAction(tool="integration_akash_status", arguments=arguments, why=why),
         NextAction(

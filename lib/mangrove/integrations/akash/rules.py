@@ -9,7 +9,10 @@ from mangrove.integrations.akash.wire import Bid, Coin, Deployment
 
 MICRO = 1_000_000
 MIN_DEPOSIT_UACT = 500_000
-BLOCKS_PER_HOUR = 600
+MOST_BLOCKS_PER_HOUR = 660
+"""A tenth over the usual 600, so that a budget holds if blocks come faster or a close is late."""
+MOST_HOURS_AT_ONCE = 48
+MOST_HOURS = 8_760
 BLOCKS_PER_MONTH = 438_293
 CREATE_SETTLES_WITHIN = 3 * MINUTE
 """A create that has left no deployment by then is taken to have failed."""
@@ -18,7 +21,7 @@ _UACT_PER_CENT = 10_000
 _DSEQ_TOLERANCE = MINUTE
 
 
-def deposit_uact(budget_uakt: int, akt_price_uact: int) -> int:
+def budget_uact(budget_uakt: int, akt_price_uact: int) -> int:
     """The budget in whole cents, rounded down."""
     return budget_uakt * akt_price_uact // MICRO // _UACT_PER_CENT * _UACT_PER_CENT
 
@@ -50,11 +53,20 @@ def cheapest_fitting(bids: Sequence[Bid], attempt: Attempt) -> list[Bid] | None:
             continue
         if bid.id.gseq not in best or price < best[bid.id.gseq][0]:
             best[bid.id.gseq] = price, bid
-    hourly_uact = sum(price for price, _ in best.values()) * BLOCKS_PER_HOUR
-    affordable = hourly_uact <= deposit_uact(attempt.budget_uakt, attempt.akt_price_uact)
-    if len(best) < attempt.group_count or not affordable:
-        return None
-    return [best[group][1] for group in sorted(best)]
+    chosen = [best[group][1] for group in sorted(best)]
+    return chosen if len(best) >= attempt.group_count and hours_paid(chosen, attempt) else None
+
+
+def hours_paid(leases: Sequence[Bid], attempt: Attempt) -> int:
+    """The whole hours for which the budget surely pays."""
+    per_block = total_uact([each.price for each in leases], attempt.akt_price_uact)
+    if per_block is None or per_block < 0:
+        return 0
+    budget, hourly = (
+        budget_uact(attempt.budget_uakt, attempt.akt_price_uact),
+        per_block * MOST_BLOCKS_PER_HOUR,
+    )
+    return MOST_HOURS if hourly * MOST_HOURS <= budget else int(budget // hourly)
 
 
 def unleased_near(deployments: Iterable[Deployment], instant: int) -> list[str]:

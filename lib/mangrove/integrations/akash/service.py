@@ -87,7 +87,7 @@ class Deployments:
     ) -> DeploymentReply:
         deployment = await console.read(dseq)
         attempt = await self._attempt_of(call, console, dseq)
-        if attempt and attempt.stage == "bidding":
+        if attempt and attempt.has_work:
             if sdl and attempt.sdl_digest != await asyncio.to_thread(
                 _sdl_digest, sdl, call.agent_id
             ):
@@ -113,7 +113,7 @@ class Deployments:
         await self._db.transact(lambda tx: call.remember(tx, dseq))
 
     async def _begin(self, call: Call, fresh: Attempt, replacing_dseq: str | None) -> Attempt:
-        if rules.deposit_uact(fresh.budget_uakt, fresh.akt_price_uact) < rules.MIN_DEPOSIT_UACT:
+        if rules.budget_uact(fresh.budget_uakt, fresh.akt_price_uact) < rules.MIN_DEPOSIT_UACT:
             least_uakt = -(-rules.MIN_DEPOSIT_UACT * rules.MICRO // fresh.akt_price_uact)
             raise MangroveError(
                 "INSUFFICIENT_AKT",
@@ -144,7 +144,7 @@ class Deployments:
             # Running out of time is no failure: the reply says how to go on.
             with suppress(TimeoutError):
                 async with asyncio.timeout(deploying.length_seconds):
-                    while deploying.attempt.stage in ("creating", "bidding"):
+                    while deploying.attempt.has_work:
                         ours = ours or await deploying.take()
                         if (ours and not await deploying.step()) or loop.time() >= give_up:
                             break

@@ -50,7 +50,7 @@ class DeployArguments(AccountArguments):
     wallet_address: Annotated[str, AfterValidator(_address)]
     """Your Akash address. It needs no proof: the API key's wallet pays."""
     budget_akt: Annotated[int, BeforeValidator(_budget_uakt), WithJsonSchema({"type": "number"})]
-    """Deposited at today's dollar price. Not a guaranteed cap: see `budget` in the reply."""
+    """The most to spend, at today's dollar price. The deployment is closed before it is passed."""
 
 
 class CloseArguments(AccountArguments):
@@ -61,7 +61,7 @@ class CloseArguments(AccountArguments):
 class StatusArguments(CloseArguments):
     # As a credential it is no part of a retry's fingerprint, so a retry may add it.
     sdl: Annotated[SecretStr, Verbatim(), Field(max_length=65_536)] | None = None
-    """The same SDL again. Needed only while `waiting_for` is lease."""
+    """Not needed. If sent, it must be the same SDL."""
 
 
 class NodesArguments(Arguments):

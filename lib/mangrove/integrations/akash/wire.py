@@ -21,7 +21,6 @@ class Coin(BaseModel):
 
 class Created(BaseModel):
     dseq: Dseq
-    manifest: str = Field(repr=False)
 
 
 class OrderId(BaseModel):
@@ -115,8 +114,8 @@ class Closed(BaseModel):
     success: bool
 
 
-class TopUp(BaseModel):
-    enabled: bool = Field(alias="autoTopUpEnabled")
+class RuntimeLimit(BaseModel):
+    hours: int | None = Field(None, alias="runtimeLimitHours")
 
 
 class Market(BaseModel):

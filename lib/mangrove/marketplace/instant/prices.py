@@ -17,7 +17,7 @@ from mangrove.toolkit.replies import NextAction
 from mangrove.wallet.links import WalletLinks
 from mangrove.x402.models import Price
 
-_LOOK_FOR_FILE_SECONDS = 5
+LOOK_FOR_FILE_SECONDS = 15  # A public gateway may take 7 s to start on a file.
 
 
 class InstantPrices:
@@ -75,7 +75,7 @@ class InstantPrices:
         """The seller's storage must still serve the file. Mangrove's copy is only a fallback."""
         assert listing.storage_uri
         with suppress(TimeoutError):
-            async with asyncio.timeout(_LOOK_FOR_FILE_SECONDS):
+            async with asyncio.timeout(LOOK_FOR_FILE_SECONDS):
                 if await self._gateways.is_fetchable(listing.storage_uri):
                     return
         raise MangroveError(

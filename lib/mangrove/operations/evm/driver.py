@@ -8,8 +8,8 @@ from mangrove.chains.evm.swap_calls import SwapCall, decode_swap
 from mangrove.chains.signing import Signed, off_loop
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.operations.evm.outcomes import approval_outcome, swap_outcome
-from mangrove.operations.evm.queue import open_queue
-from mangrove.operations.models import Operation, Outcome, Step
+from mangrove.operations.evm.queue import open_queue, release
+from mangrove.operations.models import Operation, Outcome, Step, Waiting
 from mangrove.operations.port import signature_mismatch
 from mangrove.store.transaction import Transaction
 
@@ -40,6 +40,10 @@ class EvmDriver:
         queue.lease(operation.id, transactions, await _swap_of(operation))
         return True
 
+    async def release_unsent(self, tx: Transaction, operation: Operation) -> None:
+        unsent = {step.transaction["nonce"] for step in operation.steps if step.outcome is None}
+        await release(tx, self._client, operation.wallet_address, operation.id, unsent)
+
     async def submit(self, operation: Operation, blob: str) -> None:
         try:
             await self._client.send(blob)
@@ -47,7 +51,7 @@ class EvmDriver:
             # A repeat is refused too, so only the outcome tells.
             log.warning("not sent", extra={"operation_id": operation.id, "cause": error.message})
 
-    async def outcome(self, operation: Operation, step: Step) -> Outcome | None:
+    async def outcome(self, operation: Operation, step: Step) -> Outcome | Waiting | None:
         read = swap_outcome if step.name == operation.steps[-1].name else approval_outcome
         return await read(self._client, step, await _swap_of(operation))
 

@@ -1,17 +1,34 @@
 """What became of a swap and its approvals, read from the chain alone, whoever sent them."""
 
+from contextlib import suppress
+
+from mangrove.chains.evm.abi import decode_call
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.errors import RefusedError, RevertedError
-from mangrove.chains.evm.models import Block, Receipt, word
+from mangrove.chains.evm.models import Block, Receipt, SentTransaction, word
+from mangrove.chains.evm.searching import (
+    block_of_change,
+    is_deep,
+    is_settled,
+    keeps_logs_of,
+    last_block_by,
+    logs_between,
+)
 from mangrove.chains.evm.swap_calls import SwapCall
-from mangrove.chains.evm.tokens import TRANSFERRED
-from mangrove.operations.models import Outcome, Step
+from mangrove.chains.evm.tokens import ALLOWANCE, APPROVE, TRANSFERRED
+from mangrove.chains.signing import off_loop
+from mangrove.core.errors import UnavailableError
+from mangrove.operations.models import Outcome, Step, Waiting
 
 TOO_LITTLE_RECEIVED = "too_little_received"
 TRANSFER_FAILED = "transfer_failed"
+APPROVAL_FAILED = "approval_failed"
 GRACE_SECONDS = 30
-SETTLING_BLOCKS = 5
-"""How long to wait before believing that a swap is missing, as a server's index may lag."""
+LOGS_LAG_SECONDS = 300
+"""How long to wait before believing that a swap has no logs, as a server's index may lag."""
+UNSEEN = Waiting(
+    cause="The chain's state has moved on, but no server shows the transaction that moved it yet."
+)
 
 # A contract's own words are anybody's, so only these are passed on, in ours.
 _REVERT_RESULTS = {
@@ -19,64 +36,109 @@ _REVERT_RESULTS = {
     "STF": TRANSFER_FAILED,
     "Transaction too old": "deadline_passed",
 }
-# Together these span the longest deadline, at a block a second.
-_BLOCKS_PER_SEARCH = 500
-_MAX_SEARCHES = 4
 _EXPIRED = Outcome(state="void", result="deadline_passed")
+_NONCE_USED = Outcome(state="void", result="nonce_used")
 
 
-async def approval_outcome(client: EvmClient, step: Step, swap: SwapCall) -> Outcome | None:
-    """An approval is over once its nonce is used, by any transaction. The swap then follows."""
+def too_shallow(client: EvmClient) -> Waiting:
+    return Waiting(
+        cause=f"It is in a block. That counts once the chain is {client.depth_seconds} s past it, "
+        "since the newest blocks can be undone."
+    )
+
+
+async def approval_outcome(
+    client: EvmClient, step: Step, swap: SwapCall
+) -> Outcome | Waiting | None:
+    """It has succeeded once the allowance is in place, by whatever transaction."""
     head, sent = await client.head(), step.transaction
-    if await client.nonce(sent["from"], head.number) > sent["nonce"]:
+    mined = await client.nonce(sent["from"], head.number)
+    if mined <= sent["nonce"]:
+        return _EXPIRED if _is_over(client, swap, head) else None
+    terms = await off_loop(decode_call, APPROVE, sent["data"])
+    assert terms
+    router, units = terms
+    (allowed,) = await client.read(sent["to"], ALLOWANCE, sent["from"], router, at=head.number)
+    # A wallet that sends for itself may be further on already, and the later steps then tell.
+    if (allowed >= units if units else allowed == 0) or mined > sent["nonce"] + 1:
         return Outcome(state="succeeded", result="nonce_used")
-    return _EXPIRED if _is_over(swap, head) else None
+    found = await _sender_of_nonce(client, step, head)
+    if isinstance(found, Receipt):
+        if found.status:
+            return Outcome(state="succeeded", result="nonce_used")
+        if await is_settled(client, found, head):
+            return Outcome(state="failed", result=APPROVAL_FAILED, tx_hash=found.tx_hash)
+        return too_shallow(client)
+    return found or (_EXPIRED if _is_over(client, swap, head) else UNSEEN)
 
 
-async def swap_outcome(client: EvmClient, step: Step, swap: SwapCall) -> Outcome | None:
-    # The head is read first, so that a search which finds nothing has covered it.
+async def swap_outcome(client: EvmClient, step: Step, swap: SwapCall) -> Outcome | Waiting | None:
     head, sent = await client.head(), step.transaction
     if await client.nonce(sent["from"], head.number) <= sent["nonce"]:
-        return _EXPIRED if _is_over(swap, head) else None
-    if step.tx_hash and (receipt := await client.receipt(step.tx_hash)):
-        return await _landed(client, step, step.tx_hash, receipt)
-    if tx_hash := await _search(client, step, swap, head):
-        receipt = await client.receipt(tx_hash)
-        return await _landed(client, step, tx_hash, receipt) if receipt else None
-    settled = max(0, head.number - SETTLING_BLOCKS)
-    if _is_over(swap, head) or await client.nonce(sent["from"], settled) > sent["nonce"]:
-        return Outcome(state="void", result="nonce_used")
-    return None
+        return _EXPIRED if _is_over(client, swap, head) else None
+    found = await _sender_of_nonce(client, step, head) or await _by_logs(client, step, swap)
+    if not isinstance(found, Receipt):
+        return found
+    if not await is_settled(client, found, head):
+        return too_shallow(client)
+    return Outcome(
+        state="succeeded" if found.status else "failed",
+        result="success" if found.status else await _why_reverted(client, step, found),
+        tx_hash=found.tx_hash,
+        facts={"block_number": found.block_number},
+    )
 
 
-def _is_over(swap: SwapCall, head: Block) -> bool:
-    return head.unix_seconds > swap.deadline + GRACE_SECONDS
+def _is_over(client: EvmClient, swap: SwapCall, head: Block) -> bool:
+    return head.unix_seconds > swap.deadline + max(GRACE_SECONDS, client.depth_seconds)
 
 
-async def _search(client: EvmClient, step: Step, swap: SwapCall, head: Block) -> str | None:
-    """Finds the swap by the tokens that it moved, when the wallet sent it under another hash."""
+def _is_step(found: SentTransaction, step: Step) -> bool:
     sent = step.transaction
+    wanted = sent["from"].lower(), sent["nonce"], sent["to"].lower(), sent["data"]
+    return (found.sender, found.nonce, found.to, found.data) == wanted
+
+
+async def _sender_of_nonce(
+    client: EvmClient, step: Step, head: Block
+) -> Receipt | Outcome | Waiting | None:
+    """The step's receipt, under any hash, or that another took its nonce. None if none can say."""
+    sent = step.transaction
+    if step.tx_hash and (receipt := await client.receipt(step.tx_hash)):
+        return receipt
+
+    async def is_used(block_number: int) -> bool:
+        return bool(await client.nonce(sent["from"], block_number) > sent["nonce"])
+
+    used_in = await block_of_change(is_used, step.built_at_height, head.number)
+    if used_in is None:
+        return None
+    in_block = await client.transactions_in(used_in)
+    if ours := next((each for each in in_block if _is_step(each, step)), None):
+        return await client.receipt(ours.tx_hash) or UNSEEN
+    # That block may have been undone between the two questions, so it is asked about again.
+    if await is_deep(client, used_in, head) and await is_used(used_in):
+        return _NONCE_USED
+    return too_shallow(client)
+
+
+async def _by_logs(client: EvmClient, step: Step, swap: SwapCall) -> Receipt | Outcome | Waiting:
+    """Finds the swap by the tokens that it moved, once the state around it has been pruned."""
+    sent, first = step.transaction, step.built_at_height
     token, topics = swap.token_in, [TRANSFERRED, word(sent["from"])]
     if swap.pays_eth:
         token, topics = swap.token_out, [TRANSFERRED, word(sent["to"]), word(sent["from"])]
-    wanted = sent["from"].lower(), sent["nonce"], sent["to"].lower(), sent["data"]
-    end = min(head.number + 1, step.built_at_height + _MAX_SEARCHES * _BLOCKS_PER_SEARCH)
-    for first in range(step.built_at_height, end, _BLOCKS_PER_SEARCH):
-        logs = await client.logs(token, topics, first, min(first + _BLOCKS_PER_SEARCH, end) - 1)
-        for tx_hash in dict.fromkeys(log.tx_hash for log in logs):
-            found = await client.transaction(tx_hash)
-            if (found.sender, found.nonce, found.to, found.data) == wanted:
-                return tx_hash
-    return None
-
-
-async def _landed(client: EvmClient, step: Step, tx_hash: str, receipt: Receipt) -> Outcome:
-    return Outcome(
-        state="succeeded" if receipt.status else "failed",
-        result="success" if receipt.status else await _why_reverted(client, step, receipt),
-        tx_hash=tx_hash,
-        facts={"block_number": receipt.block_number},
-    )
+    for server in client.each_server():
+        with suppress(UnavailableError):
+            head = await server.head()
+            last = await last_block_by(server, swap.deadline, first, head)
+            async for log in logs_between(server, token, topics, first, last):
+                if _is_step(await server.transaction(log.tx_hash), step):
+                    return await server.receipt(log.tx_hash) or UNSEEN
+            is_indexed = head.unix_seconds > swap.deadline + LOGS_LAG_SECONDS
+            if is_indexed and await keeps_logs_of(server, first):
+                return _NONCE_USED
+    return UNSEEN
 
 
 async def _why_reverted(client: EvmClient, step: Step, receipt: Receipt) -> str:

@@ -82,8 +82,25 @@ class WalletQueue:
         self._tx.save(self._record)
 
 
+def _record_id(client: EvmClient, address: str) -> str:
+    return f"{client.network.chain_id}:{address.lower()}"
+
+
+async def release(
+    tx: Transaction, client: EvmClient, address: str, operation_id: str, nonces: set[int]
+) -> None:
+    """Free the nonces of transactions that will never be sent."""
+    if nonces and (record := await tx.get(Leases, _record_id(client, address))):
+        record.leases = [
+            each
+            for each in record.leases
+            if not (each.operation_id == operation_id and each.nonce in nonces)
+        ]
+        tx.save(record)
+
+
 async def open_queue(tx: Transaction, client: EvmClient, address: str) -> WalletQueue:
-    record_id = f"{client.network.chain_id}:{address.lower()}"
+    record_id = _record_id(client, address)
     record = await tx.get(Leases, record_id) or Leases(id=record_id)
     head, pooled = await asyncio.gather(client.head(), client.nonce(address, "pending"))
     mined = await client.nonce(address, head.number)

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.client import SolanaClient
 from mangrove.chains.solana.models import Status
+from mangrove.core.errors import UnavailableError
 from mangrove.operations.models import Outcome, Step
 
 _MAX_LOOKALIKES = 100
@@ -34,6 +35,21 @@ async def find_outcome(
     search: Search | None,
 ) -> Outcome | None:
     """None while the transaction has not landed and still could."""
+    # One server must answer it all: what it does not find counts only if it has those blocks.
+    *others, last = client.each_server() or [client]
+    for server in others:
+        with suppress(UnavailableError):
+            return await _find_on(server, step, signature, last_valid_height, search)
+    return await _find_on(last, step, signature, last_valid_height, search)
+
+
+async def _find_on(
+    client: SolanaClient,
+    step: Step,
+    signature: str | None,
+    last_valid_height: int,
+    search: Search | None,
+) -> Outcome | None:
     # The tip is read first, so that a search which finds nothing has covered it.
     tip = await client.finalized_tip()
     expired = tip.height > last_valid_height

@@ -9,11 +9,12 @@ from mangrove.chains.xrpl.keys import XrplKey, address_of, read_signed
 from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.outcomes import CannotLand, find_outcome
+from mangrove.core.clock import SECOND
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.money import Chain
 from mangrove.core.settings import Settings
 from mangrove.operations.custody import require_custody_running
-from mangrove.operations.models import Facts, Operation, Outcome, Step
+from mangrove.operations.models import Facts, Operation, Outcome, Step, Waiting
 from mangrove.operations.pauses import Paused
 from mangrove.operations.port import signature_mismatch
 from mangrove.operations.xrpl.budget import record_fee
@@ -33,6 +34,27 @@ log = logging.getLogger(__name__)
 CHAIN: Chain = "xrpl"
 
 _LEDGERS_TO_LAND = 5
+# A place in the fee queue usually comes up within a ledger or two.
+_PASSED_OVER_AFTER = 30 * SECOND
+_QUEUED = Waiting(
+    cause="The ledger is full, so it waits in the fee queue for a later one.", for_its_fee=True
+)
+_OUTBID = Waiting(
+    cause="The ledger's fee queue has no room for it at the fee that it was signed with. It is "
+    "sent again until there is, or until it lapses.",
+    for_its_fee=True,
+)
+_BEHIND = Waiting(cause="It waits behind an earlier transaction of the same account.")
+_HOLD_UPS = {
+    "terQUEUED": _QUEUED,
+    "telCAN_NOT_QUEUE_FEE": _QUEUED,  # The answer to one that is queued already.
+    "telCAN_NOT_QUEUE_FULL": _OUTBID,
+    "telINSUF_FEE_P": _OUTBID,
+    **dict.fromkeys(("terPRE_SEQ", "terPRE_TICKET", "telCAN_NOT_QUEUE"), _BEHIND),
+    **dict.fromkeys(("telCAN_NOT_QUEUE_BLOCKS", "telCAN_NOT_QUEUE_BLOCKED"), _BEHIND),
+    "telCAN_NOT_QUEUE_BALANCE": _BEHIND,
+    "terINSUF_FEE_B": Waiting(cause="Its account has too little XRP for the network fee."),
+}
 
 
 class XrplDriver:
@@ -84,15 +106,12 @@ class XrplDriver:
             await release(tx, operation.network, operation.id, numbered)
 
     async def sign_as_operator(self, tx: Transaction, operation: Operation, step: Step) -> Signed:
-        assert operation.operator_secret
         if operation.operator_secret == CUSTODY_XRPL_SEED:
             require_custody_running(await tx.get(Paused, Paused.ID))
-        key = await off_loop(XrplKey.from_seed, await self._secrets.get(operation.operator_secret))
+        key = await self._key(operation)
         client = self._networks.get(operation.network)
         terms = await read_terms(client, key.address, self._max_fee_drops)
-        kind = step.transaction["TransactionType"]
-        fee_units = transactions.FINISH_FEE_UNITS if kind == "EscrowFinish" else 1
-        fee_drops = terms.fee_drops * fee_units if terms else 0
+        fee_drops = terms.fee_drops * _fee_units(step) if terms else 0
         if operation.intent:  # It has charged its fee to somebody already.
             fee_drops = operation.intent.max_fee
         # The ledger takes a fee out of the account's reserve too, so accepted sales go on.
@@ -106,6 +125,39 @@ class XrplDriver:
         if not (operation.intent or signed_before):
             record_fee(tx, operation.network, fee_drops)
 
+        return await self._sign(key, operation, step)
+
+    async def outbid(self, tx: Transaction, operation: Operation, step: Step) -> Signed | None:
+        assert operation.waiting
+        if operation.intent:  # Its fee was charged to somebody, and nobody would pay for more.
+            return None
+        fields, units = step.transaction, _fee_units(step)
+        client = self._networks.get(operation.network)
+        terms = await read_terms(client, fields["Account"], self._max_fee_drops)
+        if terms is None or fields["Sequence"] < terms.account.sequence:
+            return None
+        paid = int(fields["Fee"])
+        least = transactions.replacing_fee_drops(paid)
+        is_next = fields["Sequence"] == terms.account.sequence
+        if terms.ledger.queue_fee_drops * units > paid:
+            bid = max(least, terms.fee_drops * units)
+        elif is_next and tx.now >= operation.waiting.since + _PASSED_OVER_AFTER:
+            bid = 2 * paid
+        else:
+            return None
+        bid = min(bid, self._max_fee_drops * units, terms.account.balance_drops)
+        key = await self._key(operation)
+        if bid < least or key.address != fields["Account"]:
+            return None
+        step.transaction = fields | {"Fee": str(bid)}
+        record_fee(tx, operation.network, bid - paid)
+        return await self._sign(key, operation, step)
+
+    async def _key(self, operation: Operation) -> XrplKey:
+        assert operation.operator_secret
+        return await off_loop(XrplKey.from_seed, await self._secrets.get(operation.operator_secret))
+
+    async def _sign(self, key: XrplKey, operation: Operation, step: Step) -> Signed:
         secret_fields = {
             name: await self._sealer.open(sealed, operation.subject)
             for name, sealed in step.sealed_fields.items()
@@ -113,13 +165,14 @@ class XrplDriver:
         intent = operation.intent or Intent(
             account=key.address,
             types=["EscrowFinish", "EscrowCancel"],
-            max_fee=self._max_fee_drops * fee_units,
+            max_fee=self._max_fee_drops * _fee_units(step),
         )
         return (await off_loop(key.sign_all, [step.transaction | secret_fields], intent))[0]
 
-    async def submit(self, operation: Operation, blob: str) -> None:
+    async def submit(self, operation: Operation, blob: str) -> Waiting | None:
         result = await self._networks.get(operation.network).submit(blob)
         log.info("submitted", extra={"operation_id": operation.id, "result": result})
+        return _HOLD_UPS.get(result)
 
     async def outcome(self, operation: Operation, step: Step) -> Outcome | None:
         client = self._networks.get(operation.network)
@@ -134,6 +187,11 @@ class XrplDriver:
 def outcome_of(landed: Landed) -> Outcome:
     state = "succeeded" if landed.succeeded else "failed"
     return Outcome(state=state, result=landed.result, tx_hash=landed.tx_hash, facts=_facts(landed))
+
+
+def _fee_units(step: Step) -> int:
+    is_finish = step.transaction["TransactionType"] == "EscrowFinish"
+    return transactions.FINISH_FEE_UNITS if is_finish else 1
 
 
 def _take_if_next(book: Sequences, operation_id: str, wanted: list[ChainTransaction]) -> bool:

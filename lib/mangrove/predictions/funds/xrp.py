@@ -7,7 +7,7 @@ from mangrove.chains.xrpl import transactions
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.transactions import claim_id
-from mangrove.core.errors import MangroveError
+from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.money import XRP_DECIMALS
 from mangrove.core.settings import Settings
 from mangrove.operations.models import Outcome, Proof, Step
@@ -68,7 +68,7 @@ class XrpToken:
             raise MangroveError(
                 "SERVICE_PAUSED", "The custody wallet is not funded yet.", "Tell the operator."
             )
-        require_deliverable(terms, self._custody, custody, units, None)
+        await require_deliverable(self._client, terms.ledger, wallet.address, self._custody, units)
         body = transactions.payment(self._custody, units)
         payment = await sequenced(tx, terms, operation_id, body, signed=wallet.key is not None)
         return Transfer(
@@ -84,6 +84,14 @@ class XrpToken:
     async def withdrawal(
         self, operation_id: str, address: str, units: int, fee_units: int
     ) -> Transfer:
+        try:
+            ledger = await self._client.state()
+            await require_deliverable(self._client, ledger, self._custody, address, units)
+        except UnavailableError:
+            raise
+        except MangroveError as error:
+            advice = "Your balance is unchanged. Let the wallet take a plain payment, and withdraw."
+            raise MangroveError("WITHDRAWAL_FAILED", error.message, advice) from None
         return Transfer(
             Step(name="withdrawal", transaction=transactions.payment(address, units)),
             Intent(

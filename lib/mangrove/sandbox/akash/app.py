@@ -15,9 +15,9 @@ from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from mangrove.core.clock import HOUR, Clock, iso
-from mangrove.integrations.akash.rules import MICRO, MIN_DEPOSIT_UACT
 from mangrove.integrations.akash.wire import Data, OrderId
 from mangrove.sandbox.akash.market import (
+    OPENING_DEPOSIT_UACT,
     Deployment,
     Json,
     Market,
@@ -31,6 +31,7 @@ from mangrove.sandbox.folder import StateFile
 
 KEY_PREFIX = "sandbox-"
 AKT_PRICE_USD = 2.0
+_MOST_HOURS_AT_ONCE, _MOST_HOURS = 48, 8_760
 
 Handler = Callable[[Request], Awaitable[Any]]
 
@@ -39,26 +40,26 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-class _Update(_Body):
+class _Create(_Body):
     sdl: str
-
-
-class _Create(_Update):
-    deposit: float = Field(lt=1e18)
+    deposit: float | None = None
+    """Ignored, as the Console ignores it."""
+    hours: int | None = Field(None, alias="runtimeLimitHours", ge=1, le=_MOST_HOURS_AT_ONCE)
 
 
 class _Leases(_Body):
-    manifest: str
+    manifest: str | None = None
+    """Ignored: the Console derives it from the SDL that it has kept."""
     leases: list[OrderId] = Field(min_length=1)
 
 
-class _TopUp(_Body):
-    enabled: bool = Field(alias="autoTopUpEnabled")
+class _Limit(_Body):
+    hours: int = Field(alias="runtimeLimitHours", ge=1, le=_MOST_HOURS)
 
 
 class _Page(_Body):
     skip: int = Field(0, ge=0)
-    limit: int = Field(1_000, ge=1)
+    limit: int = Field(100, ge=1, le=100)
 
 
 def _owner(request: Request) -> str:
@@ -80,11 +81,11 @@ class ConsoleStandIn:
             ("POST", "/v1/deployments", self._create, ()),
             ("GET", "/v1/deployments", self._list, ("skip", "limit")),
             ("GET", "/v1/deployments/{dseq}", self._read, ()),
-            ("PUT", "/v1/deployments/{dseq}", self._update, ()),
             ("DELETE", "/v1/deployments/{dseq}", self._close, ()),
             ("GET", "/v1/bids", self._bids, ("dseq",)),
             ("POST", "/v1/leases", self._lease, ()),
-            ("PATCH", "/v2/deployment-settings/{dseq}", self._top_up, ()),
+            ("GET", "/v2/deployment-settings/{dseq}", self._settings, ()),
+            ("PATCH", "/v2/deployment-settings/{dseq}", self._raise_limit, ()),
         ]
         self.app = Starlette(
             routes=[
@@ -127,10 +128,7 @@ class ConsoleStandIn:
         owner, now = _owner(request), self._clock.now()
         asked = Data[_Create].model_validate_json(await request.body()).data
         sdl, manifest = await asyncio.to_thread(manifest_of, asked.sdl)
-        deposit_uact = round(asked.deposit * MICRO)
-        if deposit_uact < MIN_DEPOSIT_UACT:
-            raise RefusedError(400, "Deposit too low")
-        if deposit_uact > self.market.balance_uact(owner, now):
+        if self.market.balance_uact(owner, now) < OPENING_DEPOSIT_UACT:
             raise RefusedError(402, "The balance does not cover the deposit")
         dseq = max([now, *(each.dseq + 1 for each in self.market.deployments[-1:])])
         self.market.deployments.append(
@@ -138,7 +136,8 @@ class ConsoleStandIn:
                 owner=owner,
                 dseq=dseq,
                 hash=hash_of(manifest),
-                deposit_uact=deposit_uact,
+                deposit_uact=OPENING_DEPOSIT_UACT,
+                limit_hours=asked.hours,
                 groups=groups_of(sdl),
             )
         )
@@ -158,15 +157,6 @@ class ConsoleStandIn:
 
     async def _read(self, request: Request) -> Json:
         return {"data": self._named(request).to_json(self._clock.now())}
-
-    async def _update(self, request: Request) -> Json:
-        deployment = self._named(request)
-        text = Data[_Update].model_validate_json(await request.body()).data.sdl
-        _, manifest = await asyncio.to_thread(manifest_of, text)
-        if hash_of(manifest) != deployment.hash:
-            raise RefusedError(400, "This stand-in does not model changing a deployment")
-        deployment.delivered = deployment.leased_at is not None
-        return await self._read(request)
 
     async def _close(self, request: Request) -> Json:
         deployment = self._named(request)
@@ -192,23 +182,29 @@ class ConsoleStandIn:
             for order, group in pairs:
                 group.provider = order.provider
             deployment.leased_at = now
-        # As in the Console, the leases stand even if the provider then refuses the manifest.
-        if hash_of(asked.manifest) != deployment.hash:
-            raise RefusedError(400, "The manifest does not match the deployment's hash")
         deployment.delivered = True
         return {"data": deployment.to_json(now)}
 
-    async def _top_up(self, request: Request) -> Json:
+    async def _raise_limit(self, request: Request) -> Json:
         deployment = self._named(request)
-        if Data[_TopUp].model_validate_json(await request.body()).data.enabled:
-            raise RefusedError(400, "This stand-in does not model automatic top-up")
-        deployment.auto_top_up = False
+        hours = Data[_Limit].model_validate_json(await request.body()).data.hours
+        if not deployment.is_open(self._clock.now()):
+            raise RefusedError(400, "The deployment is closed")
+        if not 0 < hours - (deployment.limit_hours or 0) <= _MOST_HOURS_AT_ONCE:
+            raise RefusedError(400, f"A limit only rises, by at most {_MOST_HOURS_AT_ONCE} hours")
+        deployment.limit_hours, deployment.auto_top_up = hours, True
+        return await self._settings(request)
+
+    async def _settings(self, request: Request) -> Json:
+        deployment = self._named(request)
         return {
             "data": {
                 "id": str(uuid.UUID(int=deployment.dseq)),
                 "userId": deployment.owner,
                 "dseq": str(deployment.dseq),
-                "autoTopUpEnabled": False,
+                "autoTopUpEnabled": deployment.auto_top_up,
+                "runtimeLimitHours": deployment.limit_hours,
+                "runtimeEndsAt": iso(deployment.ends_at) if deployment.ends_at else None,
                 "estimatedTopUpAmount": 0,
                 "topUpFrequencyMs": HOUR,
                 "createdAt": iso(deployment.dseq),

@@ -7,12 +7,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from mangrove.core.clock import HOUR
 from mangrove.core.errors import MangroveError
-from mangrove.integrations.akash.sdl.checking import check_sdl
-from mangrove.integrations.akash.sdl.models import Sdl
 from mangrove.sandbox.akash.providers import PROVIDERS
+from mangrove.sandbox.akash.sdl.models import Sdl
+from mangrove.sandbox.akash.sdl.rules import judge
 
 OPENING_BALANCE_UACT = 100_000_000
+OPENING_DEPOSIT_UACT = 500_000
 _BLOCK_MS = 6_000
 _BIDS_LAPSE_MS = 300_000
 
@@ -27,7 +29,7 @@ class RefusedError(Exception):
 
 def manifest_of(text: str) -> tuple[Sdl, str]:
     try:
-        sdl = check_sdl(text)
+        sdl = judge(text)
     except MangroveError as error:
         raise RefusedError(400, f"Invalid SDL: {error.message}") from None
     services = sdl.model_dump(mode="json")["services"]
@@ -85,16 +87,31 @@ class Deployment(BaseModel):
     closed_at: int | None = None
     delivered: bool = False
     auto_top_up: bool = True
+    """Off only in a folder from when it could be switched off. The deposit is then the limit."""
+    limit_hours: int | None = None
+
+    @property
+    def ends_at(self) -> int | None:
+        if self.leased_at is None or self.limit_hours is None:
+            return None
+        return self.leased_at + self.limit_hours * HOUR
 
     def spent_uact(self, now: int) -> int:
         if self.leased_at is None:
             return 0
         rate = sum(group.bids_uact[group.provider] for group in self.groups if group.provider)
-        blocks = ((self.closed_at or now) - self.leased_at) // _BLOCK_MS
-        return min(blocks * rate, self.deposit_uact)
+        blocks = (min(self.closed_at or now, self.ends_at or now) - self.leased_at) // _BLOCK_MS
+        return blocks * rate if self.auto_top_up else min(blocks * rate, self.deposit_uact)
+
+    def funds_uact(self, now: int) -> int:
+        """The Console keeps the escrow filled."""
+        if not self.is_open(now):
+            return 0
+        return self.deposit_uact - (0 if self.auto_top_up else self.spent_uact(now))
 
     def is_open(self, now: int) -> bool:
-        return self.closed_at is None and self.spent_uact(now) < self.deposit_uact
+        is_funded = self.auto_top_up or self.spent_uact(now) < self.deposit_uact
+        return self.closed_at is None and is_funded and now < (self.ends_at or now + 1)
 
     def takes_leases(self, now: int) -> bool:
         return self.is_open(now) and self.leased_at is None and now < self.dseq + _BIDS_LAPSE_MS
@@ -165,7 +182,7 @@ class Deployment(BaseModel):
                 "state": "open" if is_open else "closed",
                 "transferred": [_coin(spent)],
                 "settled_at": str(now // _BLOCK_MS),
-                "funds": [_coin(self.deposit_uact - spent if is_open else 0)],
+                "funds": [_coin(self.funds_uact(now))],
                 "deposits": [],
             },
         }
@@ -185,6 +202,5 @@ class Market(BaseModel):
 
     def balance_uact(self, owner: str, now: int) -> int:
         return OPENING_BALANCE_UACT - sum(
-            each.deposit_uact if each.is_open(now) else each.spent_uact(now)
-            for each in self.owned_by(owner)
+            each.funds_uact(now) + each.spent_uact(now) for each in self.owned_by(owner)
         )

@@ -24,6 +24,7 @@ from mangrove.core.clock import SECOND, SystemClock
 from mangrove.core.http import fetch, new_http_client
 from mangrove.sandbox.bodies import read_body
 from mangrove.sandbox.evm.anvil import running_anvil
+from mangrove.sandbox.evm.limits import Limits
 from mangrove.sandbox.folder import StateFile
 from mangrove.sandbox.options import SandboxError
 from mangrove.sandbox.parts import Site
@@ -36,7 +37,6 @@ _PUBLIC_PREFIXES = ("eth_", "net_", "web3_")
 _UNSIGNED_PREFIXES = ("eth_sendTransaction", "eth_sendUnsigned", "eth_sign")
 _SEND = "eth_sendRawTransaction"
 _MAX_REQUEST_BYTES = 1024 * 1024
-_MAX_BATCH = 100
 _MAX_STATE_BYTES = 256 * 1024 * 1024
 _ANVIL_SECONDS = 30
 _ADMIN_GAS = {"gas": hex(10**7), "maxFeePerGas": hex(10**10), "maxPriorityFeePerGas": hex(10**6)}
@@ -64,6 +64,7 @@ class LocalChain:
         self.url = ""
         self.mining = True
         """Switched off, transactions wait in the pool."""
+        self.limits = Limits()
         self._http = http
         self._anvil_url = anvil_url
         self._file = file
@@ -115,8 +116,8 @@ class LocalChain:
             return JSONResponse(_error(None, -32700, "The request is not JSON."))
         if not isinstance(message, list):
             return JSONResponse(await self._answer_one(message))
-        if len(message) > _MAX_BATCH:
-            return JSONResponse(_error(None, -32600, f"A batch holds at most {_MAX_BATCH} calls."))
+        if len(message) > (most := self.limits.batch_size):
+            return JSONResponse(_error(None, -32600, f"A batch holds at most {most} calls."))
         return JSONResponse([await self._answer_one(each) for each in message])
 
     async def _answer_one(self, message: object) -> dict[str, Any]:
@@ -132,11 +133,21 @@ class LocalChain:
             if self.mining and _wall_seconds() >= self._head_seconds + _BLOCK_SECONDS:
                 await self.mine()
                 await self._save()
-            reply = await self._forward(call)
+            reply = await self._within_limits(call)
             if self.mining and call.method == _SEND and "result" in reply:
                 await self.mine()
                 await self._save()
             return reply
+
+    async def _within_limits(self, call: _Call) -> dict[str, Any]:
+        if self.limits == Limits():
+            return await self._forward(call)
+        head_number = int(await self.anvil("eth_blockNumber"), 16)
+        if refusal := self.limits.refusal(call.method, call.params, head_number):
+            return _error(call.id, *refusal)
+        reply = await self._forward(call)
+        is_hidden = self.limits.hides(call.method, reply.get("result"), head_number)
+        return reply | {"result": None} if is_hidden else reply
 
     async def _save(self) -> None:
         saved = _Saved(anvil_state=await self.anvil("anvil_dumpState"))

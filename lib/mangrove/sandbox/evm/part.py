@@ -8,6 +8,7 @@ from typing import Any
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.networks import BASE_SEPOLIA, ETH_DECIMALS, SEPOLIA
 from mangrove.chains.signing import off_loop
+from mangrove.core.settings import Settings
 from mangrove.sandbox.evm import uniswap, usdc
 from mangrove.sandbox.evm.chain import LocalChain, start_chain
 from mangrove.sandbox.evm.taps import taps
@@ -58,6 +59,10 @@ async def start(site: Site) -> Part:
     settings: dict[str, Any] = {"base_facilitator_url": ""}
     for name, chain in chains.items():
         settings |= _settings(name, chain, treasury.address)
+        # A local chain undoes no block, so there is nothing to wait for unless somebody asks.
+        asked = {*site.options.settings, *Settings().model_fields_set}
+        if f"{name}_depth_seconds" not in asked and f"{name}_rpc_url" not in site.options.settings:
+            settings[f"{name}_depth_seconds"] = 0
     description = {name: _description(chain, treasury.address) for name, chain in chains.items()}
     description["base"]["relayer_address"] = relayer.address
     return Part(

@@ -6,10 +6,12 @@ from mangrove.sandbox.journal import Journal
 from mangrove.sandbox.xrpl import closing, engine
 from mangrove.sandbox.xrpl.errors import RpcError
 from mangrove.sandbox.xrpl.history import FIRST_INDEX, ClosedLedger, History, Validated
-from mangrove.sandbox.xrpl.ledger import accounts
+from mangrove.sandbox.xrpl.ledger import accounts, keys
 from mangrove.sandbox.xrpl.ledger.view import Json, View
 from mangrove.sandbox.xrpl.pool import Pool
+from mangrove.sandbox.xrpl.queue import REFERENCE_LEVEL, FeeQueue
 from mangrove.sandbox.xrpl.transaction import Transaction
+from mangrove.sandbox.xrpl.transactors.catalogue import transactor_for
 
 _MAX_PENDING = 20_000
 _MAX_REMEMBERED_REFUSALS = 1_000
@@ -20,6 +22,7 @@ class Chain:
         self.network_id = network_id
         self.history = History()
         self.open_transactions: dict[str, Transaction] = {}
+        self.queue = FeeQueue()
         self._pool = Pool()
         self._refused: LRUCache[str, Transaction] = LRUCache(_MAX_REMEMBERED_REFUSALS)
         self._journal = journal
@@ -37,11 +40,34 @@ class Chain:
         """What the transaction would do to the open ledger."""
         return engine.run(self.open, transaction, self.network_id or 0)
 
+    @property
+    def open_level(self) -> int:
+        return self.queue.open_level(len(self.open_transactions))
+
+    @property
+    def has_work(self) -> bool:
+        """Whether the next ledgers would hold a transaction."""
+        return bool(self.open_transactions or self.queue.next_in_turn())
+
+    def level_of(self, transaction: Transaction) -> int:
+        due_drops = transactor_for(transaction.fields).base_fee_drops(transaction, self.open)
+        paid_drops = int(transaction.fields["Fee"])
+        return paid_drops * REFERENCE_LEVEL // due_drops if due_drops else REFERENCE_LEVEL
+
+    def must_queue(self, transaction: Transaction, outcome: engine.Outcome) -> bool:
+        if outcome.code == "terPRE_SEQ":
+            root = self.open.get(keys.account(transaction.account))
+            assert root
+            return transaction.number <= self.queue.next_sequence(root["Account"], root["Sequence"])
+        if outcome.effects is None or self.open_level == REFERENCE_LEVEL:
+            return False
+        return self.level_of(transaction) < self.open_level
+
     def submit(self, transaction: Transaction, *, fail_hard: bool) -> tuple[engine.Outcome, bool]:
         """Returns the outcome, and whether the node keeps the transaction."""
         if len(self._pool) >= _MAX_PENDING:
             raise RpcError("tooBusy", f"{_MAX_PENDING} transactions wait for a ledger to close.")
-        outcome = self.run(transaction)
+        outcome = self._run_or_queue(transaction)
         if outcome.code != engine.SUCCESS:
             self._refused[transaction.hash] = transaction
             if fail_hard:
@@ -60,7 +86,8 @@ class Chain:
             number += 1
 
     def unvalidated(self, transaction_hash: str) -> Transaction | None:
-        return self._pool.get(transaction_hash) or self._refused.get(transaction_hash)
+        kept = self._pool.get(transaction_hash) or self.queue.get(transaction_hash)
+        return kept or self._refused.get(transaction_hash)
 
     def close(self, close_time: int) -> None:
         self._retry_pool()
@@ -83,6 +110,23 @@ class Chain:
         self._append(ledger, self.history.next_view())
         self._reopen()
 
+    def _run_or_queue(self, transaction: Transaction) -> engine.Outcome:
+        outcome = self.run(transaction)
+        if self.must_queue(transaction, outcome):
+            return engine.Outcome(self.queue.admit(transaction, self.level_of(transaction)))
+        return outcome
+
+    def _take_from_queue(self) -> None:
+        self.queue.push_out_cheap()
+        while len(self.open_transactions) <= self.queue.traffic.ledger_size and (
+            transaction := self.queue.next_in_turn()
+        ):
+            self.queue.drop(transaction)
+            if (outcome := self.run(transaction)).effects:
+                if self._journal:  # Again, as it may have waited for longer than the pool holds.
+                    self._journal.append({"submitted": vars(transaction)})
+                self._accept(transaction, outcome)
+
     def _accept(self, transaction: Transaction, outcome: engine.Outcome) -> None:
         self._pool.keep(transaction, self.open.index)
         self._apply(transaction, outcome)
@@ -90,6 +134,7 @@ class Chain:
     def _apply(self, transaction: Transaction, outcome: engine.Outcome) -> bool:
         if outcome.effects is None:
             return False
+        self.queue.drop(transaction)
         self.open.absorb(outcome.effects)
         self.open_transactions[transaction.hash] = transaction
         return True
@@ -97,7 +142,7 @@ class Chain:
     def _retry(self, transaction: Transaction) -> bool:
         if transaction.hash in self.open_transactions:
             return False
-        return self._apply(transaction, self.run(transaction))
+        return self._apply(transaction, self._run_or_queue(transaction))
 
     def _retry_pool(self) -> None:
         for transaction in closing.in_canonical_order(self._pool.transactions()):
@@ -107,6 +152,7 @@ class Chain:
         self.open: View = self.history.next_view()
         self.open_transactions = {}
         self._pool.sweep(self.history)
+        self._take_from_queue()
         self._retry_pool()
 
     def _append(self, ledger: ClosedLedger, view: View) -> None:

@@ -44,6 +44,8 @@ class History:
         self._versions: dict[str, list[tuple[int, Json | None]]] = defaultdict(list)
         self._by_account: dict[str, list[Validated]] = defaultdict(list)
         self.by_hash: dict[str, Validated] = {}
+        self.ledgers_served: int | None = None
+        """How many of the latest ledgers the node admits to having. None is all."""
 
     def __bool__(self) -> bool:
         return bool(self._ledgers)
@@ -51,6 +53,11 @@ class History:
     @property
     def last(self) -> ClosedLedger:
         return self._ledgers[-1]
+
+    @property
+    def first_served(self) -> int:
+        served = self.ledgers_served or self.last.index
+        return max(FIRST_INDEX, self.last.index - served + 1)
 
     def append(self, ledger: ClosedLedger, changes: dict[str, Json | None]) -> None:
         self._ledgers.append(ledger)

@@ -11,6 +11,7 @@ from mangrove.sandbox.xrpl.chain import Chain
 from mangrove.sandbox.xrpl.errors import RpcError
 from mangrove.sandbox.xrpl.ledger.times import to_instant, to_ledger_time
 from mangrove.sandbox.xrpl.ledger.view import Json
+from mangrove.sandbox.xrpl.queue import Traffic
 from mangrove.sandbox.xrpl.rpc.methods import METHODS
 from mangrove.sandbox.xrpl.rpc.request import Request, invalid_field
 
@@ -64,6 +65,14 @@ class XrplNode:
         copied: Json = json.loads(json.dumps(result))
         return copied
 
+    def set_traffic(self, traffic: Traffic) -> None:
+        with self._lock:
+            self._chain.queue.traffic = traffic
+
+    def keep_ledgers(self, count: int | None) -> None:
+        """Serve only the latest ledgers, as a node with `online_delete` does. None serves all."""
+        self._chain.history.ledgers_served = count
+
     def close(self) -> None:
         if self._journal:
             self._journal.close()
@@ -96,9 +105,9 @@ class XrplNode:
         on_demand = self._mode == "on_demand"
         # Nobody can tell that the close waited for a reader, and a run of submissions shares it.
         if on_demand and (due or not is_submission):
-            while chain.open_transactions:
+            while chain.has_work:
                 chain.close(to_ledger_time(self._last_request_at))
-        while due and chain.open_transactions:
+        while due and chain.has_work:
             chain.close(to_ledger_time(self._last_tick_at + self._interval_ms))
             self._last_tick_at += self._interval_ms
             due -= 1

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 
 from mangrove.chains.evm import guard
 from mangrove.chains.evm.addresses import checksummed
-from mangrove.chains.evm.authorizations import Authorization, is_spent
+from mangrove.chains.evm.authorizations import Authorization, is_spent, unwrapped
 from mangrove.chains.evm.client import EvmClient, base_client
 from mangrove.chains.evm.keys import EvmKey, is_seed
 from mangrove.chains.signing import Intent, Signed, off_loop
@@ -19,6 +19,7 @@ from mangrove.operations.models import Step
 from mangrove.secrets.port import OPERATOR_EVM_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
+from mangrove.x402.coinbase import CoinbaseKey
 from mangrove.x402.evm import models, reasons, verifier
 from mangrove.x402.evm.driver import BaseDriver
 from mangrove.x402.evm.relayer import Relayer
@@ -32,9 +33,10 @@ def open_rail(
 ) -> Rail | None:
     if not settings.base_rpc_url:
         return None
-    seconds, facilitator_url = settings.evm_timeout_seconds, settings.base_facilitator_url
+    url, seconds = settings.base_facilitator_url, settings.base_facilitator_timeout_seconds
     client = base_client(http, settings)
-    remote = RemoteFacilitator(http, "Base", facilitator_url, seconds) if facilitator_url else None
+    key = CoinbaseKey(secrets, settings.facilitator_api_key_secret)
+    remote = RemoteFacilitator(http, "Base", url, seconds, key) if url else None
     relayer = Relayer(client, secrets, sealer, settings.base_max_fee_wei)
     return BaseRail(client, sealer, remote, BaseDriver(client, relayer, remote))
 
@@ -67,6 +69,11 @@ class BaseRail:
         if await is_spent(self._client, authorization, head.number):
             raise reasons.refusal(reasons.ALREADY_USED)
         check_terms(signed, bill, head.unix_seconds)
+        # Coinbase's wallets wrap every signature, as if they had still to be deployed.
+        if inner := await off_loop(unwrapped, signed.signature):
+            if not await self._client.code(authorization.payer):
+                raise reasons.refusal(reasons.UNDEPLOYED_WALLET)
+            signed = models.read_payload(payload | {"signature": inner})
         request = models.request_for(self._client.network, bill, signed)
         if (reason := await self._why_invalid(request)) is not None:
             raise reasons.refusal(reason)

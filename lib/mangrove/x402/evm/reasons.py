@@ -8,7 +8,7 @@ WRONG_PAYEE = "invalid_exact_evm_payload_recipient_mismatch"
 WRONG_AMOUNT = "invalid_exact_evm_payload_authorization_value_mismatch"
 BAD_EXPIRY = "invalid_exact_evm_payload_authorization_valid_before"
 NOT_YET_VALID = "invalid_exact_evm_payload_authorization_valid_after"
-WRAPPED_SIGNATURE = "invalid_exact_evm_payload_undeployed_smart_wallet"
+UNDEPLOYED_WALLET = "invalid_exact_evm_payload_undeployed_smart_wallet"
 ALREADY_USED = "invalid_exact_evm_nonce_already_used"
 
 _TOO_POOR = "The payer holds less USDC than the price."
@@ -19,7 +19,7 @@ _CAUSES = {
     WRONG_AMOUNT: "The authorisation's value is not the amount asked for.",
     BAD_EXPIRY: "The authorisation has expired, or is about to. Sign a new one.",
     NOT_YET_VALID: "The authorisation is not valid yet. Set validAfter to 0.",
-    WRAPPED_SIGNATURE: "A smart wallet must be deployed, and sign without an ERC-6492 wrapper.",
+    UNDEPLOYED_WALLET: "A smart wallet must be deployed first: send any transaction from it.",
     ALREADY_USED: "The authorisation has been used or cancelled. Sign one with a new nonce.",
     "invalid_exact_evm_payload_signature": "The signature is not the payer's, for this "
     "authorisation and this network's USDC.",

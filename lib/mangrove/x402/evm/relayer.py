@@ -10,6 +10,7 @@ from mangrove.chains.evm import guard
 from mangrove.chains.evm.authorizations import relay_call
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.errors import RefusedError, RevertedError
+from mangrove.chains.evm.gas import fresh_approval_gas
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.models import Block
 from mangrove.chains.evm.nonces import lease_nonce
@@ -23,8 +24,9 @@ from mangrove.x402.evm.models import authorization_of, claim_id
 
 log = logging.getLogger(__name__)
 
-# A transfer takes about 100,000. A smart wallet's own check of the signature takes the rest.
-_GAS_LIMIT = 500_000
+# A transfer costs what two or three approvals do. A smart wallet's own check may take the rest.
+_MOST_GAS_IN_APPROVALS = 9
+_SURELY_MODEST_GAS = 300_000
 _STRANDED_AFTER_SECONDS = 20
 
 
@@ -104,11 +106,16 @@ class Relayer:
 
     async def _gas_needed(self, call: str) -> int | None:
         """None if the transfer would fail now."""
+        usdc = self._client.network.usdc
         try:
-            gas = await self._client.estimate_gas(self._client.network.usdc, call) * 3 // 2
+            gas = await self._client.estimate_gas({"to": usdc, "data": call})
         except RevertedError:
             return None
-        return gas if gas <= _GAS_LIMIT else None
+        if gas > _SURELY_MODEST_GAS:
+            approval_gas = await fresh_approval_gas(self._client, usdc, self._client.network.weth)
+            if gas > _MOST_GAS_IN_APPROVALS * approval_gas:
+                return None
+        return gas * 3 // 2
 
     async def _key(self) -> EvmKey:
         seed = await self._secrets.get(OPERATOR_EVM_KEY)

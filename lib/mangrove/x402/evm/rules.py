@@ -7,7 +7,6 @@ from mangrove.x402.port import Bill, InvalidPaymentError
 CLOCK_SLACK_SECONDS = 30
 
 _SECONDS_TO_LAND = 6
-_ERC_6492_SUFFIX = "6492" * 16
 
 
 def check_terms(payload: Payload, bill: Bill, chain_seconds: int) -> None:
@@ -26,5 +25,3 @@ def check_terms(payload: Payload, bill: Bill, chain_seconds: int) -> None:
             reasons.BAD_EXPIRY,
             f"validBefore may be at most {bill.timeout_seconds} s from now, in Unix seconds.",
         )
-    if payload.signature.endswith(_ERC_6492_SUFFIX):
-        raise reasons.refusal(reasons.WRAPPED_SIGNATURE)

@@ -4,14 +4,21 @@ import httpx
 from cachetools import TTLCache
 
 from mangrove.chains.solana.addresses import is_address
+from mangrove.x402.coinbase import CoinbaseKey
 from mangrove.x402.facilitator import RemoteFacilitator
 
 _FEE_PAYERS_KEPT_SECONDS = 300
 
 
 class SolanaFacilitator(RemoteFacilitator):
-    def __init__(self, http: httpx.AsyncClient, url: str, timeout_seconds: float) -> None:
-        super().__init__(http, "Solana", url, timeout_seconds)
+    def __init__(
+        self,
+        http: httpx.AsyncClient,
+        url: str,
+        timeout_seconds: float,
+        key: CoinbaseKey | None = None,
+    ) -> None:
+        super().__init__(http, "Solana", url, timeout_seconds, key)
         self._fee_payers: TTLCache[str, list[str]] = TTLCache(
             maxsize=1, ttl=_FEE_PAYERS_KEPT_SECONDS
         )

@@ -20,6 +20,7 @@ from mangrove.operations.models import Step
 from mangrove.secrets.port import OPERATOR_SOLANA_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
+from mangrove.x402.coinbase import CoinbaseKey
 from mangrove.x402.facilitator import facilitator_request
 from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 from mangrove.x402.solana import rules
@@ -55,7 +56,8 @@ class SolanaRail:
     ) -> None:
         self._client = solana_client(http, settings)
         url, limit = settings.solana_facilitator_url, settings.solana_facilitator_timeout_seconds
-        self._remote = SolanaFacilitator(http, url, limit) if url else None
+        key = CoinbaseKey(secrets, settings.facilitator_api_key_secret)
+        self._remote = SolanaFacilitator(http, url, limit, key) if url else None
         self._sealer = sealer
         self._own_fee_payer = settings.solana_fee_payer_address.strip()
         self._max_fee_lamports = settings.solana_max_fee_lamports
@@ -146,7 +148,7 @@ class SolanaRail:
             raise InvalidPaymentError(
                 "invalid_exact_svm_payload_blockhash_expired",
                 f"The transaction's blockhash has expired, or is not from {cluster.name}. "
-                "Make the payment again, and send it within a minute.",
+                "Make the payment again, and send it at once: a blockhash may last only 30 s.",
             )
         # No server says when a given blockhash expires, but it is no later than a newer one does.
         newer = await self._client.latest_blockhash(min_slot=slot)

@@ -6,7 +6,7 @@ from typing import Any
 from mangrove.chains.signing import GuardError
 from mangrove.chains.solana import guard, transactions
 from mangrove.chains.solana.models import Envelope, Transfer
-from mangrove.chains.solana.networks import Cluster
+from mangrove.chains.solana.networks import LIGHTHOUSE_PROGRAM, Cluster
 from mangrove.x402.facilitator import facilitator_request
 from mangrove.x402.port import Bill, InvalidPaymentError
 from mangrove.x402.solana.models import fee_only
@@ -68,10 +68,12 @@ def check(envelope: Envelope, wanted: dict[str, Any], max_fee_lamports: int) -> 
             "fee_payer_not_managed_by_facilitator",
             "The transaction's fee payer must be the challenge's extra.feePayer.",
         )
-    _check_scheme(envelope, wanted)
+    # Phantom puts its assertions anywhere, and the scheme's verifier knows of them only at the end.
+    plain = [each for each in message.instructions if each.program != LIGHTHOUSE_PROGRAM]
+    _check_scheme(transactions.without_program(envelope.blob, LIGHTHOUSE_PROGRAM), wanted)
 
     # The scheme's own checks let all of the following through.
-    transfer = transactions.as_transfer(message.instructions[2])
+    transfer = transactions.as_transfer(plain[2])
     if transfer is None:
         raise InvalidPaymentError(f"{_PAYLOAD}_no_transfer_instruction", _WRONG_LAYOUT)
     if transfer.units != int(wanted["amount"]):
@@ -110,12 +112,12 @@ class _KeylessSigner:
         pass
 
 
-def _check_scheme(envelope: Envelope, wanted: dict[str, Any]) -> None:
+def _check_scheme(blob: str, wanted: dict[str, Any]) -> None:
     from x402.mechanisms.svm.exact.facilitator import ExactSvmScheme
     from x402.schemas import PaymentPayload
 
     payment = PaymentPayload.model_validate(
-        facilitator_request(wanted, {"transaction": envelope.blob})["paymentPayload"]
+        facilitator_request(wanted, {"transaction": blob})["paymentPayload"]
     )
     signer: Any = _KeylessSigner(wanted["extra"]["feePayer"])
     try:

@@ -10,6 +10,7 @@ from mangrove.chains.signing import ChainTransaction, Intent, Signed, off_loop
 from mangrove.chains.xrpl import transactions
 from mangrove.chains.xrpl.client import NETWORK_IDS, XrplClient
 from mangrove.chains.xrpl.keys import address_of, read_signed
+from mangrove.chains.xrpl.models import Account, LedgerState
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.money import Chain
 from mangrove.core.settings import Settings
@@ -61,7 +62,7 @@ class XrplRail:
         landed = await self._client.landed(signed.tx_hash)
         if not (landed and landed.succeeded):
             rules.require_timely(transaction, bill, ledger, self._max_fee_drops)
-            await self._require_would_land(transaction, signed)
+            await self._require_would_land(transaction, signed, ledger)
         payment = self._payment(transaction, signed, ledger.index)
         return replace(payment, key_address=await off_loop(address_of, signed.public_key))
 
@@ -95,8 +96,7 @@ class XrplRail:
         terms = require_funds(
             await read_terms(self._client, payer, self._max_fee_drops), bill.units
         )
-        payee = await self._client.account(bill.pay_to, "current")
-        require_deliverable(terms, bill.pay_to, payee, bill.units, None)
+        await require_deliverable(self._client, terms.ledger, payer, bill.pay_to, bill.units)
         return terms
 
     def _intent(self, payer: str, bill: Bill) -> Intent:
@@ -110,7 +110,9 @@ class XrplRail:
         claim_id = transactions.claim_id(self._home, transaction)
         return Payment(claim_id, transaction["Account"], step, signed)
 
-    async def _require_would_land(self, transaction: ChainTransaction, signed: Signed) -> None:
+    async def _require_would_land(
+        self, transaction: ChainTransaction, signed: Signed, ledger: LedgerState
+    ) -> None:
         account = await self._client.account(transaction["Account"], "current")
         if not (account and account.accepts_key(await off_loop(address_of, signed.public_key))):
             raise rules.refuse("signer", "The ledger does not accept its key for its Account.")
@@ -119,9 +121,30 @@ class XrplRail:
         payee = await self._client.account(transaction["Destination"], "current")
         if payee and payee.disallows_xrp:
             raise rules.refuse("destination", "Its payee has set DisallowXRP.")
-        result = await self._client.simulate(transaction)
+        # On a full ledger a simulation tells only of the queue, and rippled 3.1.1 even keeps it
+        # there, in the place of the payment itself.
+        result = "terQUEUED" if ledger.is_full else await self._client.simulate(transaction)
+        if result.startswith(("terQUEUED", "telCAN_NOT_QUEUE")):
+            result = await self._foresee(transaction, account, payee, ledger)
         if result != "tesSUCCESS":
             raise rules.refuse("simulation_failed", f"The ledger would answer {result:.30}.")
+
+    async def _foresee(
+        self, payment: ChainTransaction, payer: Account, payee: Account | None, ledger: LedgerState
+    ) -> str:
+        drops, ticket = int(payment["Amount"]), payment.get("TicketSequence")
+        held = {"account": payer.address, "ticket_seq": ticket}
+        if ticket and not await self._client.entry("current", ticket=held):
+            return "tefNO_TICKET"
+        if payment["Destination"] == payer.address:
+            return "temREDUNDANT"
+        if payee is None and drops < ledger.base_reserve_drops:
+            return "tecNO_DST_INSUF_XRP"
+        if payee and payee.requires_destination_tag:
+            return "tecDST_TAG_NEEDED"
+        if payee and not await self._client.takes_deposits(payee, payer.address):
+            return "tecNO_PERMISSION"
+        return "tesSUCCESS" if drops <= payer.available_drops(ledger) else "tecUNFUNDED_PAYMENT"
 
 
 async def _read(payload: dict[str, Any]) -> tuple[ChainTransaction, Signed]:

@@ -1,14 +1,17 @@
 """An SDL, or INVALID_SDL with the place and cause of each problem."""
 
 import re
+from collections.abc import Callable, Iterator
 from itertools import islice
+from typing import TypeVar
 
 from pydantic import ValidationError
 
 from mangrove.core.errors import MangroveError
-from mangrove.integrations.akash.sdl import rules
-from mangrove.integrations.akash.sdl.models import Sdl
+from mangrove.integrations.akash.sdl.models import Outline, Path, Problem, Section
 from mangrove.integrations.akash.sdl.reading import UnreadableError, read_yaml
+
+S = TypeVar("S", bound=Section)
 
 _MAX_PROBLEMS = 10
 _HARMLESS_NAME = re.compile(r"[A-Za-z][A-Za-z_-]{0,23}\d{0,3}")
@@ -30,10 +33,14 @@ _CAUSES = {
 }
 
 
-def check_sdl(text: str) -> Sdl:
+def check_sdl(text: str) -> Outline:
     """Takes up to some tenths of a second, so run it in a thread."""
+    return read_as(text, Outline, Outline.problems)
+
+
+def read_as(text: str, shape: type[S], problems: Callable[[S], Iterator[Problem]]) -> S:
     try:
-        sdl = Sdl.model_validate(read_yaml(text))
+        sdl = shape.model_validate(read_yaml(text))
     except UnreadableError as error:
         found = [(error.place, error.cause)]
     except ValidationError as error:
@@ -45,7 +52,7 @@ def check_sdl(text: str) -> Sdl:
             for each in error.errors()[:_MAX_PROBLEMS]
         ]
     else:
-        found = [(_place(at), cause) for at, cause in islice(rules.problems(sdl), _MAX_PROBLEMS)]
+        found = [(_place(at), cause) for at, cause in islice(problems(sdl), _MAX_PROBLEMS)]
         if not found:
             return sdl
     raise MangroveError(
@@ -56,7 +63,7 @@ def check_sdl(text: str) -> Sdl:
     )
 
 
-def _place(path: rules.Path) -> str:
+def _place(path: Path) -> str:
     steps = (
         f"[{step}]"
         if isinstance(step, int)

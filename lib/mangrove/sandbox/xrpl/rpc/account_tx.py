@@ -4,7 +4,7 @@ from bisect import bisect_left
 from operator import attrgetter
 
 from mangrove.sandbox.xrpl.errors import RpcError
-from mangrove.sandbox.xrpl.history import FIRST_INDEX, Validated
+from mangrove.sandbox.xrpl.history import Validated
 from mangrove.sandbox.xrpl.ledger.view import Json
 from mangrove.sandbox.xrpl.rpc import render
 from mangrove.sandbox.xrpl.rpc.request import Request, as_uint32, invalid_field, is_account
@@ -58,11 +58,12 @@ def _ledger_range(request: Request) -> tuple[int, int]:
         return ledger.index, ledger.index
     if names_one and strict:
         raise RpcError("invalidParams", "Name one ledger or a range, not both.")
-    first = _bound(request, "ledger_index_min", FIRST_INDEX) or FIRST_INDEX
+    oldest = request.chain.history.first_served
+    first = _bound(request, "ledger_index_min", oldest) or oldest
     last = _bound(request, "ledger_index_max", newest)
-    if strict and (first < FIRST_INDEX or last > newest):
+    if strict and (first < oldest or last > newest):
         raise RpcError("lgrIdxMalformed", "Ledger index malformed.")
-    first, last = max(first, FIRST_INDEX), min(last, newest)
+    first, last = max(first, oldest), min(last, newest)
     if last < first:
         raise RpcError("invalidLgrRange" if strict else "lgrIdxsInvalid", "The range is empty.")
     return first, last

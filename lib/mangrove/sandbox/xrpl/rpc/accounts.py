@@ -3,7 +3,7 @@
 from itertools import dropwhile, islice
 
 from mangrove.sandbox.xrpl.dex.books import price_of
-from mangrove.sandbox.xrpl.errors import RpcError
+from mangrove.sandbox.xrpl.errors import RpcError, not_modelled
 from mangrove.sandbox.xrpl.ledger import directory, keys, numbers
 from mangrove.sandbox.xrpl.ledger.accounts import AccountFlag, has_flag
 from mangrove.sandbox.xrpl.ledger.assets import asset_of
@@ -70,6 +70,8 @@ def account_info(request: Request) -> Json:
     if request.params.get("queue"):
         if ledger.closed:
             raise RpcError("invalidParams", "Only the open ledger has a queue.")
+        if request.chain.queue.of(address):
+            raise not_modelled("the list of an account's queued transactions")
         reply["queue_data"] = {"txn_count": 0}
     return reply
 

@@ -81,7 +81,7 @@ class Request:
         index = self._ledger_index()
         if index == chain.open.index:
             return Selected(index, chain.open.get, None)
-        if not FIRST_INDEX <= index < chain.open.index:
+        if not chain.history.first_served <= index < chain.open.index:
             raise RpcError("lgrNotFound", "ledgerNotFound")
         closed = chain.history.ledger(index)
         return Selected(index, lambda key: chain.history.entry(key, index), closed)

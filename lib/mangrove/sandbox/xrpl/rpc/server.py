@@ -1,6 +1,5 @@
-"""The server's account of itself: a lone rippled with no load."""
+"""The server's account of itself: a lone rippled."""
 
-from mangrove.sandbox.xrpl.history import FIRST_INDEX
 from mangrove.sandbox.xrpl.ledger.accounts import (
     BASE_FEE_DROPS,
     BASE_RESERVE_DROPS,
@@ -8,12 +7,11 @@ from mangrove.sandbox.xrpl.ledger.accounts import (
 )
 from mangrove.sandbox.xrpl.ledger.times import human_time
 from mangrove.sandbox.xrpl.ledger.view import Json
+from mangrove.sandbox.xrpl.queue import MEDIAN_LEVEL, REFERENCE_LEVEL
 from mangrove.sandbox.xrpl.rpc.request import Request
 
 # Clients choose features by it, so it names the release whose rules are modelled.
 _BUILD_VERSION = "3.1.1"
-_REFERENCE_LEVEL = 256
-_MEDIAN_MULTIPLE = 500
 _DROPS_PER_XRP = 1_000_000
 
 
@@ -22,25 +20,22 @@ def ping(request: Request) -> Json:
 
 
 def fee(request: Request) -> Json:
-    base, level = str(BASE_FEE_DROPS), str(_REFERENCE_LEVEL)
+    chain, queue = request.chain, request.chain.queue
+    levels = {"median": MEDIAN_LEVEL, "minimum": queue.least_level, "open_ledger": chain.open_level}
+    drops = {name: -(-level * BASE_FEE_DROPS // REFERENCE_LEVEL) for name, level in levels.items()}
     return {
-        "current_ledger_size": str(len(request.chain.open_transactions)),
-        "current_queue_size": "0",
+        "current_ledger_size": str(len(chain.open_transactions)),
+        "current_queue_size": str(queue.capacity if queue.traffic.fills_queue else len(queue)),
         "drops": {
-            "base_fee": base,
-            "median_fee": str(BASE_FEE_DROPS * _MEDIAN_MULTIPLE),
-            "minimum_fee": base,
-            "open_ledger_fee": base,
+            f"{name}_fee": str(each) for name, each in (drops | {"base": BASE_FEE_DROPS}).items()
         },
-        "expected_ledger_size": "1000",
-        "ledger_current_index": request.chain.open.index,
+        "expected_ledger_size": str(queue.traffic.ledger_size),
+        "ledger_current_index": chain.open.index,
         "levels": {
-            "median_level": str(_REFERENCE_LEVEL * _MEDIAN_MULTIPLE),
-            "minimum_level": level,
-            "open_ledger_level": level,
-            "reference_level": level,
+            f"{name}_level": str(each)
+            for name, each in (levels | {"reference": REFERENCE_LEVEL}).items()
         },
-        "max_queue_size": "20000",
+        "max_queue_size": str(queue.capacity),
     }
 
 
@@ -54,7 +49,8 @@ def server_info(request: Request) -> Json:
         "reserve_inc_xrp": OWNER_RESERVE_DROPS / _DROPS_PER_XRP,
         "seq": last.index,
     }
-    return {"info": _status(request) | {"load_factor": 1, "validated_ledger": validated}}
+    load_factor = request.chain.open_level / REFERENCE_LEVEL
+    return {"info": _status(request) | {"load_factor": load_factor, "validated_ledger": validated}}
 
 
 def server_state(request: Request) -> Json:
@@ -67,16 +63,20 @@ def server_state(request: Request) -> Json:
         "reserve_inc": OWNER_RESERVE_DROPS,
         "seq": last.index,
     }
-    kinds = ("", "_fee_escalation", "_fee_queue", "_fee_reference", "_server")
-    load = dict.fromkeys(["load_base", *(f"load_factor{kind}" for kind in kinds)], _REFERENCE_LEVEL)
+    unloaded = ("load_base", "load_factor_fee_reference", "load_factor_server")
+    load = dict.fromkeys(unloaded, REFERENCE_LEVEL) | {
+        "load_factor": request.chain.open_level,
+        "load_factor_fee_escalation": request.chain.open_level,
+        "load_factor_fee_queue": request.chain.queue.least_level,
+    }
     return {"state": _status(request) | load | {"validated_ledger": validated}}
 
 
 def _status(request: Request) -> Json:
-    newest = request.chain.history.last.index
+    oldest, newest = request.chain.history.first_served, request.chain.history.last.index
     status = {
         "build_version": _BUILD_VERSION,
-        "complete_ledgers": f"{FIRST_INDEX}-{newest}" if newest > FIRST_INDEX else str(newest),
+        "complete_ledgers": f"{oldest}-{newest}" if newest > oldest else str(newest),
         "peers": 0,
         "server_state": "full",
         "time": human_time(request.now, decimals=6),

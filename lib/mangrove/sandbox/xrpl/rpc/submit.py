@@ -9,6 +9,7 @@ from mangrove.sandbox.xrpl import engine
 from mangrove.sandbox.xrpl.errors import RpcError, not_modelled
 from mangrove.sandbox.xrpl.ledger import accounts, keys
 from mangrove.sandbox.xrpl.ledger.view import Json
+from mangrove.sandbox.xrpl.queue import REFERENCE_LEVEL
 from mangrove.sandbox.xrpl.rpc import render
 from mangrove.sandbox.xrpl.rpc.request import Request, invalid_field, is_account
 from mangrove.sandbox.xrpl.transaction import Transaction, check_memos, check_signature, parse
@@ -35,7 +36,7 @@ def submit(request: Request) -> Json:
     check_memos(parsed)
     outcome, kept = chain.submit(transaction, fail_hard=bool(request.params.get("fail_hard")))
 
-    applied = outcome.effects is not None
+    applied, level = outcome.effects is not None, chain.open_level
     root = chain.open.get(keys.account(transaction.account))
     sequence = root["Sequence"] if root else 0
     fields = transaction.fields | {"hash": transaction.hash}
@@ -44,13 +45,13 @@ def submit(request: Request) -> Json:
         fields |= {"ctid": render.ctid(request, earlier), "inLedger": index, "ledger_index": index}
     reply = _verdict(outcome.code) | {
         "accepted": kept,
-        "account_sequence_available": sequence,
+        "account_sequence_available": chain.queue.next_sequence(transaction.account, sequence),
         "account_sequence_next": sequence,
         "applied": applied,
         "broadcast": applied,
         "kept": kept,
-        "open_ledger_cost": _cost(request, transaction),
-        "queued": False,
+        "open_ledger_cost": str(int(_cost(request, transaction)) * level // REFERENCE_LEVEL),
+        "queued": outcome.code == "terQUEUED",
         "tx_blob": transaction.blob,
         "tx_json": fields,
         "validated_ledger_index": chain.history.last.index,
@@ -63,6 +64,8 @@ def simulate(request: Request) -> Json:
     chain, binary = request.chain, request.flag("binary")
     transaction = _autofilled(request, _draft(request))
     outcome = chain.run(transaction)
+    if chain.must_queue(transaction, outcome):
+        outcome = engine.Outcome("terQUEUED")
     reply = _verdict(outcome.code) | {"applied": False, "ledger_index": chain.open.index}
     if outcome.effects is not None:
         meta = engine.build_meta(outcome, transaction, len(chain.open_transactions))

@@ -16,9 +16,10 @@ _CTID = re.compile(r"C([0-9A-F]{7})([0-9A-F]{4})([0-9A-F]{4})", re.IGNORECASE)
 def tx(request: Request) -> Json:
     wanted = _wanted_hash(request)
     searched = _searched_range(request)
-    if validated := request.chain.history.by_hash.get(wanted):
+    validated = request.chain.history.by_hash.get(wanted)
+    if validated and validated.ledger_index >= request.chain.history.first_served:
         return _validated(request, validated)
-    if transaction := request.chain.unvalidated(wanted):
+    if not validated and (transaction := request.chain.unvalidated(wanted)):
         return _body(request, transaction, {}) | {"validated": False}
     raise RpcError("txnNotFound", "Transaction not found.", **searched)
 
@@ -53,7 +54,8 @@ def _searched_range(request: Request) -> Json:
         raise RpcError("invalidLgrRange", "The ledger range is invalid.")
     if last - first > _MAX_RANGE_LEDGERS:
         raise RpcError("excessiveLgrRange", f"The range exceeds {_MAX_RANGE_LEDGERS} ledgers.")
-    return {"searched_all": first >= FIRST_INDEX and last <= request.chain.history.last.index}
+    history = request.chain.history
+    return {"searched_all": first >= history.first_served and last <= history.last.index}
 
 
 def _body(request: Request, transaction: Transaction, placement: Json) -> Json:

@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator
 
-from mangrove.integrations.akash.sdl.models import Resources, Sdl
+from mangrove.integrations.akash.sdl.checking import check_sdl, read_as
+from mangrove.integrations.akash.sdl.models import Problem
+from mangrove.sandbox.akash.sdl.models import Resources, Sdl
 
 MAX_GROUPS = 20
 MAX_SERVICES_PER_GROUP = 20
 
-Path = tuple[str | int, ...]
-Problem = tuple[Path, str]
+
+def judge(text: str) -> Sdl:
+    """Raises INVALID_SDL."""
+    check_sdl(text)
+    return read_as(text, Sdl, _problems)
 
 
-def problems(sdl: Sdl) -> Iterator[Problem]:
-    for name in sorted(sdl.services.keys() - sdl.deployment.keys()):
-        yield ("services", name), "has no entry under deployment"
-    for name in sorted(sdl.deployment.keys() - sdl.services.keys()):
-        yield ("deployment", name), "is not under services"
+def _problems(sdl: Sdl) -> Iterator[Problem]:
     if len(sdl.groups) > MAX_GROUPS:
         yield ("deployment",), f"uses more than {MAX_GROUPS} placements"
     for placement in sdl.groups:
@@ -24,21 +25,13 @@ def problems(sdl: Sdl) -> Iterator[Problem]:
 
 
 def _group(sdl: Sdl, name: str) -> Iterator[Problem]:
-    members = {each: count for each, count in sdl.groups[name].items() if each in sdl.services}
-    placement = sdl.profiles.placement.get(name)
+    members = sdl.groups[name]
     if len(members) > MAX_SERVICES_PER_GROUP:
         yield ("profiles", "placement", name), f"has over {MAX_SERVICES_PER_GROUP} services"
     if len({sdl.services[each].params.tee for each in members} - {None}) > 1:
         yield ("profiles", "placement", name), "has services with different kinds of tee"
     for service, replicas in members.items():
-        if placement is None:
-            yield ("deployment", service, name), "is not under profiles.placement"
-        elif replicas.profile not in sdl.profiles.compute:
-            yield ("deployment", service, name, "profile"), "is not under profiles.compute"
-        elif replicas.profile not in placement.pricing:
-            yield ("profiles", "placement", name, "pricing", replicas.profile), "is required"
-        else:
-            yield from _fit(sdl, service, sdl.profiles.compute[replicas.profile].resources)
+        yield from _fit(sdl, service, sdl.profiles.compute[replicas.profile].resources)
 
 
 def _fit(sdl: Sdl, service: str, resources: Resources) -> Iterator[Problem]:

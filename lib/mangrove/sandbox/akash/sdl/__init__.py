@@ -1,0 +1,1 @@
+"""Akash's own judgement of an SDL, as far as the stand-in models it."""
