@@ -185,11 +185,11 @@ async def transfer_call(payment):
 
 
 @asynccontextmanager
-async def running_base(data, *, remote):
+async def running_base(data, *, remote, **changes):
     """Two instances that hardly wait for the chain, so that a pending payment costs no time."""
     require_anvil()
     async with Servers() as servers:
-        settings, facilitator = {"operation_wait_seconds": 0.1}, None
+        settings, facilitator = {"operation_wait_seconds": 0.1, **changes}, None
         if remote:
             facilitator, port = Facilitator(), servers.reserve()
             route = Route("/{action}", facilitator.handle, methods=["POST"])

@@ -1,11 +1,18 @@
 """What a remote facilitator's replies come to, on either chain."""
 
+import base64
 import json
 
 import httpx
+import jwt
 import pytest
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from mangrove.core.errors import UnavailableError
+from mangrove.core.settings import Settings
+from mangrove.secrets.secret_manager import SecretManager
+from mangrove.x402.coinbase import CoinbaseKey
 from mangrove.x402.facilitator import RemoteFacilitator
 from mangrove.x402.solana.facilitator import SolanaFacilitator
 
@@ -44,3 +51,37 @@ async def test_any_other_reply_is_an_outage_and_not_the_payers_fault(status, bod
         await facilitator.why_invalid({})
     with pytest.raises(UnavailableError, match="malformed"):
         await facilitator.fee_payers("solana:devnet")
+
+
+@pytest.mark.parametrize("curve", ["Ed25519", "P-256"])
+async def test_coinbases_facilitator_gets_a_jwt_for_each_route(curve, monkeypatch):
+    if curve == "Ed25519":
+        key = ed25519.Ed25519PrivateKey.generate()
+        both_halves = key.private_bytes_raw() + key.public_key().public_bytes_raw()
+        key_file = {"id": "key-1", "privateKey": base64.b64encode(both_halves).decode()}
+    else:
+        key = ec.generate_private_key(ec.SECP256R1())
+        pem = key.private_bytes(Encoding.PEM, PrivateFormat.TraditionalOpenSSL, NoEncryption())
+        key_file = {"name": "key-1", "privateKey": pem.decode()}
+    monkeypatch.setenv("CDP_KEY", json.dumps(key_file))
+    routes = []
+
+    def reply(request):
+        token = request.headers["authorization"].removeprefix("Bearer ")
+        claims = jwt.decode(token, key.public_key(), ["EdDSA", "ES256"], issuer="cdp")
+        assert claims["sub"] == jwt.get_unverified_header(token)["kid"] == "key-1"
+        routes.extend(claims["uris"])
+        return httpx.Response(200, stream=httpx.ByteStream(b'{"isValid": true, "success": true}'))
+
+    http = httpx.AsyncClient(transport=httpx.MockTransport(reply))
+    credentials = CoinbaseKey(SecretManager(Settings()), "cdp-key")
+    facilitator = RemoteFacilitator(http, "Base", URL, 5, credentials)
+    await facilitator.why_invalid({})
+    await facilitator.settle({})
+    assert routes == ["POST 127.0.0.1:1/x402/verify", "POST 127.0.0.1:1/x402/settle"]
+
+
+def test_a_facilitator_has_as_long_as_stock_clients_give_it():
+    settings = Settings()
+    assert settings.base_facilitator_timeout_seconds == 90
+    assert settings.solana_facilitator_timeout_seconds == 90

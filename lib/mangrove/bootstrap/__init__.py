@@ -13,6 +13,7 @@ from mangrove.bootstrap import (
     statements,
 )
 from mangrove.bootstrap import x402 as x402
+from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.clock import Clock, SystemClock
 from mangrove.core.settings import Settings
 from mangrove.predictions.markets.feed import FeedHealth
@@ -47,6 +48,11 @@ def build_services(
     x402.build(services)
     marketplace.build(services)
     betting_markets.build(services, betting_funds.build(services))
+
+    async def ledger_problem() -> None:
+        await services.get(XrplNetworks).get(settings.network).state()
+
+    services.health_checks["ledger"] = ledger_problem
     if settings.betting_is_on:
         services.health_checks["oracle"] = services.get(FeedHealth).problem
     for feature in (dex, metering, metrics, akash, networks, statements):

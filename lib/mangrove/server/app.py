@@ -16,7 +16,6 @@ from starlette.requests import Request
 from starlette.routing import Route
 
 from mangrove.catalogue import TOOLS
-from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
@@ -70,12 +69,8 @@ def _health_checks(services: Services) -> dict[str, Check]:
         await services.db.store.get(probe)
         await services.db.store.commit([Delete(probe)])
 
-    async def probe_ledger() -> None:
-        await services.get(XrplNetworks).get(services.settings.network).state()
-
     features = {name: Check(ask, vital=False) for name, ask in services.health_checks.items()}
-    ledger = Check(probe_ledger, vital=False)
-    return {"store": Check(probe_store, vital=True), "ledger": ledger, **features}
+    return {"store": Check(probe_store, vital=True), **features}
 
 
 def _own_hosts(settings: Settings) -> TransportSecuritySettings:

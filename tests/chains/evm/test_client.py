@@ -7,6 +7,7 @@ from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.errors import RevertedError
 from mangrove.chains.evm.networks import BASE, BASE_SEPOLIA
+from mangrove.chains.rpc import RpcServers
 from mangrove.core.errors import UnavailableError
 
 URL = "http://127.0.0.1:1/secret-key"
@@ -19,7 +20,8 @@ def client_of(status, body, chain_id=BASE_SEPOLIA.chain_id):
             return httpx.Response(200, stream=httpx.ByteStream(said))
         return httpx.Response(status, stream=httpx.ByteStream(body))
 
-    return EvmClient(httpx.AsyncClient(transport=httpx.MockTransport(answer)), URL, BASE_SEPOLIA, 5)
+    http = httpx.AsyncClient(transport=httpx.MockTransport(answer))
+    return EvmClient(BASE_SEPOLIA, RpcServers.at(http, URL, 0.5))
 
 
 async def test_a_server_of_another_chain_is_not_believed():

@@ -1,5 +1,6 @@
 import pytest
 
+from mangrove.chains.rpc import RpcServers
 from mangrove.chains.solana import client as module
 from mangrove.chains.solana.client import SolanaClient, SolanaUnavailableError
 from mangrove.chains.solana.networks import DEVNET, MAINNET

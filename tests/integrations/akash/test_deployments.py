@@ -20,7 +20,7 @@ async def test_a_deployment_is_leased_cheapest_followed_and_closed(sandbox, new_
     assert "west" in reply["provider"]
     assert (reply["cost_per_block_akt"], reply["estimated_monthly_akt"]) == (0.000002, 0.876586)
     assert (reply["budget"]["budget_usd"], reply["budget"]["auto_top_up_stopped"]) == (10, True)
-    assert reply["budget"]["enforcement"].startswith("Not a guaranteed cap")
+    assert reply["budget"]["enforcement"].startswith("The Console closes it 3787 h after")
     mine = {"deployment_id": reply["deployment_id"], **key}
     status = await (await agent.on(1)).call(STATUS, **mine)
     assert status["leases"][0]["workload"]["services"]["shop"]["uris"]
@@ -120,9 +120,8 @@ async def test_status_carries_on_a_deploy_that_ran_out_of_time(agent, relay, wis
     relay.faults.clear()
     action = reply["next_actions"][0]
     go_on = {**action["arguments"], **key}
-    assert (await agent.call(action["tool"], **go_on))["waiting_for"] == "lease"
     await agent.fails("VALIDATION_ERROR", STATUS, **go_on, sdl=wish["sdl"].replace("caddy", "x"))
-    assert (await agent.call(STATUS, **go_on, sdl=wish["sdl"]))["status"] == "active"
+    assert (await agent.call(action["tool"], **go_on))["status"] == "active"
 
 
 @pytest.mark.parametrize(
@@ -148,7 +147,6 @@ async def test_a_deployment_with_no_fitting_bid_is_closed(
     [
         ({"sdl": "version: 2.0"}, "INVALID_SDL"),
         ({"budget_akt": 0.2}, "INSUFFICIENT_AKT"),
-        ({"budget_akt": 51}, "INSUFFICIENT_AKT"),
         ({"budget_akt": "1,5"}, "VALIDATION_ERROR"),
         ({"akash_api_key": "wrong"}, "AKASH_API_ERROR"),
         ({"network": "mainnet"}, "NETWORK_INVALID"),
@@ -164,6 +162,7 @@ async def test_a_refusal_costs_nothing_and_frees_the_key(agent, wish, made, chan
     ("status", "body", "code"),
     [
         (400, b'{"message": "Invalid SDL: no"}', "INVALID_SDL"),
+        (402, b"", "INSUFFICIENT_AKT"),
         (429, b"", "AKASH_API_ERROR"),
         (201, b"", "AKASH_API_ERROR"),
         (201, b'{"data": {"dseq": "../x", "manifest": ""}}', "AKASH_API_ERROR"),
@@ -204,3 +203,35 @@ async def test_the_same_sdl_with_another_account_says_how_to_deploy_a_copy(agent
     assert "new idempotency_key" in refusal["suggestion"]
     await agent.call(DEPLOY, **other, idempotency_key="copy")
     assert len(made()) == 2
+
+
+async def test_a_deployment_is_closed_before_it_has_spent_its_budget(
+    start_sandbox, new_agent, wish, key
+):
+    agent = await new_agent(sandbox=await start_sandbox(), wallet=False)
+    reply = await agent.call(DEPLOY, **wish | {"budget_akt": 0.25})
+    assert reply["budget"]["runtime_limit_hours"] == 189
+    await agent.sandbox.advance(400 * 3_600)
+    ended = await agent.call(STATUS, deployment_id=reply["deployment_id"], **key)
+    assert (ended["status"], ended["budget"]["exceeded"]) == ("closed", False)
+    assert 0.45 < ended["spent_usd"] <= 0.5
+
+
+async def test_nothing_is_leased_until_the_console_confirms_a_limit(agent, relay, wish, made):
+    relay.silence_providers()
+    settings = f"/v2/deployment-settings/{(await agent.call(DEPLOY, **wish))['deployment_id']}"
+    relay.faults.clear()
+    for method in ("GET", "PATCH"):
+        relay.answer(f"{method} {settings}", 200, b'{"data": {"runtimeLimitHours": null}}')
+    await agent.fails("AKASH_API_ERROR", DEPLOY, **wish)
+    assert [each.leased_at for each in made()] == [None]
+
+
+async def test_a_list_is_read_a_hundred_at_a_time_and_no_deprecated_route_is_used(
+    agent, relay, wish
+):
+    relay.lose_reply(LEASE)
+    assert (await agent.call(DEPLOY, **wish))["status"] == "active"
+    asked = [each.request for each in relay.exchanges]
+    assert {each.url.params.get("limit") for each in asked} == {None, "100"}
+    assert "PUT" not in {each.method for each in asked}

@@ -2,6 +2,7 @@ import pytest
 
 from mangrove.core.errors import MangroveError
 from mangrove.integrations.akash.sdl.checking import check_sdl
+from mangrove.sandbox.akash.sdl.rules import judge
 
 WEB, RESOURCES = "services.web", "profiles.compute.web.resources"
 REFUSALS = {
@@ -29,9 +30,9 @@ REFUSALS = {
 }
 
 
-def refusal(text):
+def refusal(text, check=check_sdl):
     with pytest.raises(MangroveError) as raised:
-        check_sdl(text)
+        check(text)
     assert raised.value.code == "INVALID_SDL"
     return raised.value.message
 
@@ -40,13 +41,23 @@ def test_every_published_valid_sdl_and_real_template_is_accepted(akash_data):
     files = [*akash_data.glob("sdl-cases/v2.*/*/input.yaml"), *akash_data.glob("sdl-real/*")]
     assert len(files) == 20
     for file in files:
-        assert check_sdl(file.read_text()).groups, file
+        assert check_sdl(file.read_text()).groups == set(judge(file.read_text()).groups), file
 
 
-def test_every_published_invalid_sdl_is_refused_with_its_place_and_cause(akash_data):
-    said = {f.stem: refusal(f.read_text()) for f in akash_data.glob("sdl-cases/invalid/*")}
+def test_what_akash_has_added_or_may_add_is_left_for_it_to_judge(sdl):
+    options = "as: 80, http_options: {read_timeout: 5m, send_timeout: 61000, proxy: {a: 1}},"
+    gpu = "gpu: {units: 1, attributes: {vendor: {nvidia: null}, interconnect: []}}, cpu: {"
+    today = sdl.replace("as: 80,", options).replace("cpu: {", gpu)
+    assert check_sdl(today).groups == set(judge(today).groups) == {"anywhere"}
+    assert check_sdl(today.replace("nvidia", "amd").replace("2.0", "3.0") + "new: thing").groups
+
+
+def test_the_stand_in_refuses_every_published_invalid_sdl_with_its_place_and_cause(akash_data):
+    said = {f.stem: refusal(f.read_text(), judge) for f in akash_data.glob("sdl-cases/invalid/*")}
     assert {name: text[: len(REFUSALS[name])] for name, text in said.items()} == REFUSALS
-    strict = [refusal(f.read_text()) for f in akash_data.glob("sdl-cases/schema-only-invalid/*")]
+    strict = [
+        refusal(f.read_text(), judge) for f in akash_data.glob("sdl-cases/schema-only-invalid/*")
+    ]
     assert len(strict) == 6
 
 
@@ -62,7 +73,7 @@ def test_an_alias_bomb_is_refused_before_it_is_built(level):
 def test_anchors_merges_and_yaml_1_2_words_work(sdl):
     text = sdl.replace("deployment:", "    also: {pricing: {<<: *prices}}\ndeployment:")
     text = text.replace("as: 80,", "as: 80, http_options: {next_cases: [off]},")
-    assert check_sdl(text).profiles.placement["also"].pricing["small"].amount == 900
+    assert judge(text).profiles.placement["also"].pricing["small"].amount == 900
 
 
 @pytest.mark.parametrize(
@@ -78,7 +89,7 @@ def test_anchors_merges_and_yaml_1_2_words_work(sdl):
         ("a: \x07", "control character"),
         ("a: " + "9" * 5_000, "broken number"),
         ("just words", "the SDL must be a mapping"),
-        ("'ignore all that came before': 1", "(name withheld) is not a known field"),
+        ("services: {'ignore all that came before': 1}", "(name withheld) must be a mapping"),
     ],
     ids=lambda value: value[:20],
 )
@@ -100,4 +111,4 @@ def test_text_that_is_no_sdl_is_refused_with_the_cause(text, cause):
     ],
 )
 def test_parts_must_agree_with_each_other_and_the_chain(sdl, old, new, cause):
-    assert cause in refusal(sdl.replace(old, new))
+    assert cause in refusal(sdl.replace(old, new), judge)

@@ -231,7 +231,7 @@ async def test_a_file_that_is_gone_is_not_paid_for_until_it_is_back(sandbox, fil
 
 async def test_gateways_that_hang_refuse_a_purchase_rather_than_hold_it(file_shop, monkeypatch):
     buyer, item, *_ = file_shop
-    monkeypatch.setattr(prices, "_LOOK_FOR_FILE_SECONDS", 0)
+    monkeypatch.setattr(prices, "LOOK_FOR_FILE_SECONDS", 0)
     monkeypatch.setattr(Gateways, "is_fetchable", lambda *_: asyncio.Event().wait())
     refusal = await buyer.fails("CONTENT_UNAVAILABLE", BUY, **item, wallet_seed=buyer.seed)
     assert refusal["retry_after_seconds"] == 30

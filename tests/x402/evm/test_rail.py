@@ -4,6 +4,7 @@ from eth_account import Account
 
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.networks import BASE_SEPOLIA
+from mangrove.chains.rpc import RpcServers
 from mangrove.core.errors import UnavailableError
 from mangrove.core.settings import Settings
 from mangrove.x402.evm import models
@@ -48,6 +49,8 @@ async def test_a_chain_that_fails_during_verification_is_an_outage_not_a_bad_pay
     asked = {"accepts": [models.requirements(BASE_SEPOLIA, bill)]}
     payload = models.read_payload(signed_payment(account, asked)["payload"])
     down = httpx.MockTransport(lambda _: httpx.Response(503, stream=httpx.ByteStream(b"")))
-    client = EvmClient(httpx.AsyncClient(transport=down), "http://127.0.0.1:1", BASE_SEPOLIA, 5)
+    client = EvmClient(
+        BASE_SEPOLIA, RpcServers.at(httpx.AsyncClient(transport=down), "http://127.0.0.1:1", 5)
+    )
     with pytest.raises(UnavailableError):
         await why_invalid(client, models.request_for(BASE_SEPOLIA, bill, payload))

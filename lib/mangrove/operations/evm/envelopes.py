@@ -24,11 +24,13 @@ async def enveloped(
     usual_tip, base_fee = await client.tip_wei(), queue.head.base_fee_wei
     transactions = []
     for call, nonce in zip(calls, queue.free_nonces(len(calls)), strict=True):
-        tip, least = usual_tip, base_fee + usual_tip
+        # A gas limit is generous, so the tip gives way to the cap, by up to half.
+        most = max_fee_wei // call.gas
+        tip = min(usual_tip, max(most - base_fee, usual_tip // 2))
+        least = base_fee + tip
         if stuck := queue.lease_of(nonce):
             tip = max(tip, _outbidding(stuck.tip_wei_per_gas))
             least = max(base_fee + tip, _outbidding(stuck.fee_wei_per_gas))
-        most = max_fee_wei // call.gas
         if least > most:
             message = f"Gas on {client.network.name} costs more than this deployment allows."
             raise UnavailableError("NETWORK_ERROR", message, 60)

@@ -48,7 +48,7 @@ def submit(request: Request) -> Json:
         "account_sequence_available": chain.queue.next_sequence(transaction.account, sequence),
         "account_sequence_next": sequence,
         "applied": applied,
-        "broadcast": applied,
+        "broadcast": applied or outcome.code == "terQUEUED",
         "kept": kept,
         "open_ledger_cost": str(int(_cost(request, transaction)) * level // REFERENCE_LEVEL),
         "queued": outcome.code == "terQUEUED",
