@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 from mangrove.admin.reconcile.history import MAX_PAGES
 from mangrove.admin.reconcile.models import CustodyTransfer
 from mangrove.chains.signing import ChainTransaction
-from mangrove.chains.xrpl.history import history_since
+from mangrove.chains.xrpl.history import longest_memory
 from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.transactions import (
@@ -26,8 +26,8 @@ async def xrp_transfers(services: Services) -> AsyncIterator[CustodyTransfer]:
     """Newest first."""
     network, custody = services.settings.network, services.settings.custody_address
     treasury = services.settings.treasury_address
-    client = services.get(XrplNetworks).get(network)
-    async for landed in history_since(client, custody, 0, max_pages=MAX_PAGES):
+    client, _ = await longest_memory(services.get(XrplNetworks).get(network))
+    async for landed in client.history(custody, max_pages=MAX_PAGES):
         fields = landed.transaction
         if fields["TransactionType"] != "Payment":
             continue
