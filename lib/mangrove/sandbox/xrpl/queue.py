@@ -87,7 +87,8 @@ class FeeQueue:
             if level > self.traffic.bid_level
             and (each.uses_ticket or (account, number - 1) not in self._waiting)
         ]
-        return max(ready, key=lambda entry: entry[1])[0] if ready else None
+        # rippled breaks a tie by hashes that the stand-in does not have.
+        return max(ready, key=lambda each: (each[1], each[0].uses_ticket))[0] if ready else None
 
     def push_out_cheap(self) -> None:
         least = self.least_level
