@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENTRYPOINT = "mcp_entry"
 FUNCTIONS = ("settlement", "oracle_sync", "metrics_rollup")
 
-_NEVER_DEPLOYED = ("sandbox", "cli", "connect")
+_NEVER_DEPLOYED = ("sandbox", "cli", "connect", "testing")
 _LITTER = shutil.ignore_patterns("__pycache__", ".*", "*~")
 
 

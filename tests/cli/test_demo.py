@@ -111,6 +111,14 @@ def test_the_demo_runs_when_installed_outside_the_checkout(tmp_path, source):
     assert_the_sale_was_paid(run(install(tmp_path, source), "demo", cwd=tmp_path))
 
 
+def test_the_docs_pytest_example_passes_in_an_empty_project(tmp_path):
+    python, project = install(tmp_path, wheel).with_name("python"), tmp_path / "project"
+    page = (CHECKOUT / "docs" / "agents" / "testing.md").read_text()
+    project.mkdir()
+    (project / "test_agent.py").write_text(page.split("```python\n")[1].split("```")[0])
+    assert "1 passed" in run(python, "-m", "pytest", "-p", "no:asyncio", cwd=project)
+
+
 async def test_from_a_wheel_search_works_before_and_after_the_model_is_fetched(
     tmp_path, start_dev, new_agent, monkeypatch
 ):

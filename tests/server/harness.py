@@ -12,6 +12,7 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 from pydantic import AfterValidator, Field
 
+from mangrove.agents.access_tokens import AccessTokens
 from mangrove.agents.inbox import InboxReader
 from mangrove.agents.limits import RateLimits
 from mangrove.agents.revocations import Revocations
@@ -21,6 +22,7 @@ from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
 from mangrove.operations.pauses import Pauses
+from mangrove.secrets.sealing import Sealer
 from mangrove.server.app import create_app
 from mangrove.store.blobs import FolderBlobs
 from mangrove.store.database import Database
@@ -154,11 +156,14 @@ class Instance:
             return site.wallets.get(agent_id, [])
 
         revocations = Revocations(self.db, Jobs(None), FolderBlobs(site.folder / "files"))
-        self.health_checks = {}
+        agents, sealer = Agents(self.db, revocations), Sealer(None)
+        self.health_checks, self.http = {}, None
         self.get = {
             Database: self.db,
             Pauses: Pauses(self.db),
-            Agents: Agents(self.db, revocations),
+            Agents: agents,
+            Sealer: sealer,
+            AccessTokens: AccessTokens(agents, sealer, self.clock, settings.public_url),
             RateLimits: RateLimits(self.db, settings),
             InboxReader: InboxReader(self.db, addresses_of),
         }.__getitem__

@@ -84,7 +84,8 @@ async def test_an_unknown_toolset_is_named(site):
         ("https://shop.example", {"host": "shop.example"}, 200),
         ("https://shop.example", {"host": "alias.example:443"}, 200),
         ("https://shop.example", {"host": "localhost:8080"}, 421),
-        ("https://shop.example", {"host": "shop.example", "origin": "https://other.example"}, 403),
+        ("https://shop.example", {"host": "shop.example", "origin": "https://other.example"}, 200),
+        ("http://127.0.0.1:8080", {"host": "localhost:8080", "origin": "https://a.example"}, 403),
         ("http://127.0.0.1:8080", {"host": "localhost:8080"}, 200),
         ("http://127.0.0.1:8080", {"host": "other.example"}, 421),
     ],
@@ -110,3 +111,16 @@ async def test_health_reports_the_store_without_reading_it_each_time(site):
     site.clock.instant += MINUTE
     reply = await instance.request("GET", "/health")
     assert (reply.status_code, reply.json()["checks"]) == (503, {"store": "failing"})
+
+
+@pytest.mark.parametrize(
+    ("origin", "status"), [("https://app.example", 200), ("https://b.example", 403)]
+)
+async def test_a_deployment_can_name_the_origins_that_may_call_it(site, origin, status):
+    instance = await site.serve(
+        public_url="https://shop.example", cors_origins=["https://App.example/"]
+    )
+    asking = {"origin": origin, "access-control-request-method": "POST"}
+    reply = await instance.request("OPTIONS", "/mcp", headers=asking)
+    allowed = reply.headers.get("access-control-allow-origin")
+    assert (reply.status_code, allowed) == (status, origin if status == 200 else None)

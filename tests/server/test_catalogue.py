@@ -73,7 +73,7 @@ def test_an_input_schema_is_portable(tool):
 @every_tool
 def test_the_pipelines_arguments_come_last_and_are_optional(tool):
     expected = ["idempotency_key"] if tool.effect in (Effect.CHANGES, Effect.COMMITS) else []
-    expected += ["api_key"] if tool.tier is not Tier.FREE else []
+    expected += ["api_key"] if tool.name != "agent_register" else []
     schema = input_schema(tool)
     assert list(schema["properties"])[len(tool.arguments.model_fields) :] == expected
     assert not {"idempotency_key", "api_key"} & set(schema.get("required", ()))

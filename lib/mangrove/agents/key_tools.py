@@ -80,6 +80,8 @@ class ListedKey(Reply):
     scope: ScopeReply
     made_by: str | None
     """A key_id; null for the agent's first key; `unknown` if no maker was recorded."""
+    granted_to: str | None
+    """For a sign-in, the client's name in its own words."""
     created_at: str
     last_used_at: str | None
     """To within ten minutes."""
@@ -126,6 +128,7 @@ def _listed(key: ApiKey, call: Call) -> ListedKey:
             limits=None if scope.caps is None else limits,
         ),
         made_by=key.made_by,
+        granted_to=key.granted_to,
         created_at=iso(key.created_at),
         last_used_at=iso_or_none(key.last_used_at),
         is_this_key=key.id == call.key_id,

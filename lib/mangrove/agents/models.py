@@ -28,6 +28,8 @@ class ApiKey(Record):
     scope: Scope = Scope()
     made_by: str | None = None
     """The key that made it, and with which it is revoked. None for an agent's first."""
+    granted_to: str | None = None
+    """The name of the OAuth client that holds it. Such a key has no text: tokens stand for it."""
     created_at: int
     last_used_at: int | None = None
     revoked_at: int | None = None

@@ -50,7 +50,9 @@ def _key_id(key_hash: str) -> str:
     return f"key_{key_hash[:24]}"
 
 
-def _issue(tx: Transaction, agent_id: str, scope: Scope, made_by: str | None) -> Registration:
+def _issue(
+    tx: Transaction, agent_id: str, scope: Scope, made_by: str | None, granted_to: str | None = None
+) -> Registration:
     api_key = KEY_PREFIX + secrets.token_hex(_KEY_BYTES)
     key_hash = _hash(api_key)
     key_id = _key_id(key_hash)
@@ -61,10 +63,32 @@ def _issue(tx: Transaction, agent_id: str, scope: Scope, made_by: str | None) ->
             key_hash=key_hash,
             scope=scope,
             made_by=made_by,
+            granted_to=granted_to,
             created_at=tx.now,
         )
     )
     return Registration(agent_id, key_id, api_key)
+
+
+def new_agent(tx: Transaction, name: str | None) -> Registration:
+    agent = Agent(id=new_id(), name=name, created_at=tx.now)
+    tx.save(agent)
+    return _issue(tx, agent.id, Scope(), None)
+
+
+async def add_key(
+    tx: Transaction, maker: Caller, scope: Scope, granted_to: str | None = None
+) -> Registration:
+    agent = await _agent_of_live_key(tx, maker)
+    if agent.live_keys >= MAX_KEYS:
+        raise MangroveError(
+            "KEY_LIMIT_REACHED",
+            f"An agent may have at most {MAX_KEYS} keys.",
+            "Revoke one with agent_revoke_key.",
+        )
+    agent.live_keys += 1
+    tx.save(agent)
+    return _issue(tx, agent.id, scope, maker.key_id, granted_to)
 
 
 class Agents:
@@ -72,30 +96,20 @@ class Agents:
         self._db = db
         self._revocations = revocations
         revocations.appliers["key"] = _revoke
-        self._callers: TTLCache[str, Caller] = TTLCache(_CACHED_KEYS, _TRUST_FOR, db.clock.now)
+        self._trusted: TTLCache[str, tuple[str, Caller]] = TTLCache(
+            _CACHED_KEYS, _TRUST_FOR, db.clock.now
+        )
 
     async def register(self, name: str | None) -> Registration:
         async def create(tx: Transaction) -> Registration:
-            agent = Agent(id=new_id(), name=name, created_at=tx.now)
-            tx.save(agent)
-            return _issue(tx, agent.id, Scope(), None)
+            return new_agent(tx, name)
 
         return await self._db.transact(create)
 
     async def create_key(self, call: Call, scope: Scope) -> Registration:
-        async def create(tx: Transaction) -> Registration:
-            agent = await _agent_of_live_key(tx, call)
-            if agent.live_keys >= MAX_KEYS:
-                raise MangroveError(
-                    "KEY_LIMIT_REACHED",
-                    f"An agent may have at most {MAX_KEYS} keys.",
-                    "Revoke one with agent_revoke_key.",
-                )
-            agent.live_keys += 1
-            tx.save(agent)
-            return _issue(tx, agent.id, scope, call.key_id)
-
-        return await self._db.transact(create)
+        maker = call.caller
+        assert maker
+        return await self._db.transact(lambda tx: add_key(tx, maker, scope))
 
     async def live_keys(self, agent_id: str) -> list[ApiKey]:
         """Oldest first."""
@@ -118,7 +132,8 @@ class Agents:
             if key.revoked_at is not None:
                 await call.remember(tx, key_id)
                 return [key]
-            await _agent_of_live_key(tx, call)
+            assert call.caller
+            await _agent_of_live_key(tx, call.caller)
             family = await self._family(tx, key, spared_id=call.key_id)
             await call.remember(tx, " ".join(each.id for each in family))
             await self._revoke_each(tx, family)
@@ -126,8 +141,17 @@ class Agents:
 
         family = await self._db.transact(revoke)
         for key in family:
-            self._callers.pop(key.key_hash, None)
+            self._trusted.pop(key.id, None)
         return [key.id for key in family[1:]]
+
+    async def end_grant(self, key_id: str) -> None:
+        async def revoke(tx: Transaction) -> None:
+            key = await tx.get(ApiKey, key_id)
+            if key and key.revoked_at is None:
+                await self._revoke_each(tx, [key])
+
+        await self._db.transact(revoke)
+        self._trusted.pop(key_id, None)
 
     async def revoke_all(self, tx: Transaction, agent: Agent) -> int:
         """Gives the number of keys. `agent` was read in `tx`, so a new key fails the commit."""
@@ -164,26 +188,36 @@ class Agents:
         if not looks_like_key(api_key):
             return None
         key_hash = _hash(api_key)
+        found = await self._live(_key_id(key_hash))
+        return found[1] if found and hmac.compare_digest(found[0], key_hash) else None
+
+    async def holder_of(self, key_id: str) -> Caller | None:
+        """For a key that a verified token stands for. None once it is revoked."""
+        found = await self._live(key_id)
+        return found[1] if found else None
+
+    async def _live(self, key_id: str) -> tuple[str, Caller] | None:
+        """The key's hash, and whose it is."""
         try:
-            return self._callers[key_hash]
+            return self._trusted[key_id]
         except KeyError:
             pass
-        key = await self._db.get(ApiKey, _key_id(key_hash))
-        if not key or key.revoked_at is not None or not hmac.compare_digest(key.key_hash, key_hash):
+        key = await self._db.get(ApiKey, key_id)
+        if not key or key.revoked_at is not None:
             return None
         if await self._revocations.replay():
-            return await self.authenticate(api_key)
-        caller = self._callers[key_hash] = Caller(key.agent_id, key.id, key.scope)
+            return await self._live(key_id)
+        found = self._trusted[key_id] = key.key_hash, Caller(key.agent_id, key.id, key.scope)
         if self._db.clock.now() >= (key.last_used_at or 0) + _USE_NOTED_EVERY:
             with suppress(UnavailableError):
                 await self._db.transact(partial(_note_use, key.id))
-        return caller
+        return found
 
 
-async def _agent_of_live_key(tx: Transaction, call: Call) -> Agent:
+async def _agent_of_live_key(tx: Transaction, caller: Caller) -> Agent:
     """Reads the key afresh, so that a revoked key which is still cached makes no new key."""
-    agent = await tx.require(Agent, call.agent_id)
-    if (await tx.require(ApiKey, call.key_id or "")).revoked_at is not None:
+    agent = await tx.require(Agent, caller.agent_id)
+    if (await tx.require(ApiKey, caller.key_id)).revoked_at is not None:
         raise MangroveError(
             "AUTH_INVALID_API_KEY", "This API key has been revoked.", "Use another of your keys."
         )

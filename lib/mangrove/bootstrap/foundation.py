@@ -1,5 +1,6 @@
 """Builds what every feature stands on: agents, wallets and the operation path."""
 
+from mangrove.agents.access_tokens import AccessTokens
 from mangrove.agents.inbox import InboxReader
 from mangrove.agents.limits import RateLimits
 from mangrove.agents.revocations import LOG_JOB, Revocations
@@ -38,7 +39,7 @@ def build(services: Services, queue: TaskQueue) -> None:
     services.job_handlers[LOG_JOB] = revocations.write
     add(OperatorReserve(db, networks, secrets, settings))
     add(Pauses(db))
-    add(Agents(db, revocations))
+    add(AccessTokens(add(Agents(db, revocations)), sealer, db.clock, settings.public_url))
     add(RateLimits(db, settings))
     add(InboxReader(db, links.addresses))
 

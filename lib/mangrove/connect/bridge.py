@@ -23,6 +23,7 @@ from mangrove.connect.uploading import upload_with_key
 from mangrove.connect.upstream import Json, Upstream
 from mangrove.core.errors import invalid
 from mangrove.core.ids import new_id
+from mangrove.wallet.sending import with_classic_destination
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ class Bridge:
         session = await self._enrolled()
         address, network = session.wallets["xrpl"].address, self._options.network
         arguments = facade.completed(tool, given, address, network)
+        if name == "wallet_send":
+            try:
+                arguments = with_classic_destination(arguments)
+            except ValueError as error:
+                raise invalid(f"{error}.", "Correct that, and call again.") from None
         arguments |= service_keys.for_call(tool, arguments, self._service_keys)
         storage_key = name == "marketplace_upload" and self._service_keys.get("storage_api_key")
         if storage_key and (done := await upload_with_key(self.upstream.http, given, storage_key)):

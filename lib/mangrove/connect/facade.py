@@ -6,6 +6,7 @@ from mangrove.connect.mandates import pays_by_x402, spends_of
 from mangrove.connect.upstream import Json
 from mangrove.connect.x402 import RAILS
 from mangrove.core.errors import MangroveError, invalid
+from mangrove.server.fillers import without_fillers
 from mangrove.toolkit.declaration import Spends
 
 HANDLED_TOOLS = (
@@ -72,7 +73,8 @@ def own_addresses(tool: Json) -> list[str]:
 
 
 def completed(tool: Json, given: Json, address: str, network: str) -> Json:
-    arguments = {n: v for n, v in given.items() if v is not None and str(v).strip()}
+    meant = without_fillers(given, presented(tool)["inputSchema"])
+    arguments = {n: v for n, v in meant.items() if v is not None and str(v).strip()}
     if any(_HIDDEN.fullmatch(name.strip().lower()) for name in arguments):
         raise invalid(
             "Seeds, keys and payments are handled on this machine. Yours was not sent.",

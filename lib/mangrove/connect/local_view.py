@@ -6,13 +6,14 @@ from datetime import datetime
 
 import httpx
 
+from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.rpc import RpcServers
 from mangrove.chains.solana.client import SolanaClient
 from mangrove.chains.solana.networks import cluster_for
 from mangrove.chains.xrpl import faucet
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.connect.upstream import Endpoint, Json
-from mangrove.core.clock import Clock, to_instant
+from mangrove.core.clock import SECOND, Clock, to_instant
 from mangrove.core.errors import UnavailableError
 from mangrove.core.http import HttpError, fetch
 from mangrove.core.money import Asset
@@ -80,6 +81,15 @@ class LocalView:
         if described:
             return to_instant(datetime.fromisoformat(described["now"]))
         return self._clock.now()
+
+    async def base_time(self) -> int:
+        """A sandbox's Base keeps a time of its own, which is not the sandbox's clock."""
+        if not (self._sandbox and (url := self.rpc_url("base"))):
+            return self._clock.now()
+        client = EvmClient(
+            self.evm["base"].network, RpcServers.at(self._http, url, _TIMEOUT_SECONDS)
+        )
+        return (await client.head()).unix_seconds * SECOND
 
     async def ask_for_test_xrp(self, address: str) -> None:
         """Raises HttpError or UnavailableError."""

@@ -15,6 +15,7 @@ from mangrove.connect.seen_terms import SeenTerms
 from mangrove.connect.upstream import Json
 from mangrove.core.errors import invalid
 from mangrove.core.money import BASIS_POINTS, XRP, Asset, parse_units, share
+from mangrove.dex.tokens import plain_name
 from mangrove.escrow.rules import fee_for
 from mangrove.escrow.xrpl.rules import LEAST_FEE_DROPS
 from mangrove.toolkit.declaration import Spends
@@ -134,7 +135,7 @@ def _trading(asked: Json, quote: Json, slippage_bps: int, local: LocalView) -> M
 def _asset(asked: Json, quote: Json, side: str, local: LocalView) -> Asset:
     """The quote's asset, if it is what the model's own words mean by this machine's lists."""
     chain, asset_id = quote["chain"], quote[f"{side}_asset"]
-    named = str(asked[f"{side}_token"]).strip().removeprefix("$")
+    named = plain_name(str(asked[f"{side}_token"]).strip())
     meant = {named.upper(), *(("RLUSD", "USDC") if named.upper() == "USD" else ())}
     exactly = chain == "xrpl" and amounts.token_id(named) == asset_id
     for asset in local.assets:

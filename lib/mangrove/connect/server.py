@@ -14,6 +14,7 @@ from mangrove.connect.facade import PREFACE
 from mangrove.connect.upstream import Json
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
+from mangrove.server import probes
 
 T = TypeVar("T")
 _Context = ServerRequestContext[Any]
@@ -69,6 +70,7 @@ async def new_server(bridge: Bridge) -> Server[Any]:
         on_call_tool=call_tool,
         on_list_prompts=list_prompts,
         on_get_prompt=get_prompt,
+        **probes.HANDLERS,
         get_tool_input_schema=lambda name: None,
     )
 

@@ -45,7 +45,7 @@ def offer_on(challenge: Json, chain: str, local: LocalView) -> Json:
 async def pay_usdc(terms: Pay, accepted: Json, wallets: Wallets, local: LocalView) -> Json:
     with refusing_malformed():
         if terms.chain == "base":
-            now = await local.now()
+            now = await local.base_time()
             payload = await off_loop(_on_base, terms, accepted, wallets, local, now)
         else:
             blockhash = (await local.solana.latest_blockhash()).blockhash

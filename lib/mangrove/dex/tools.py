@@ -15,7 +15,7 @@ from mangrove.dex.venues import Venues
 from mangrove.operations.replies import MoneyReply
 from mangrove.toolkit.arguments import Arguments, FailsAs
 from mangrove.toolkit.call import Call
-from mangrove.toolkit.declaration import Effect, Spends, Toolset, tool
+from mangrove.toolkit.declaration import Effect, Spends, Tier, Toolset, tool
 from mangrove.toolkit.fields import Id, NetworkName, Seed, any_spelling, spelling_key
 
 _MOST_DECIMALS = 18
@@ -83,7 +83,10 @@ class SwapArguments(Arguments):
     wallet_address: Annotated[str, Field(max_length=100)] | None = None
     """Default: the seed's, or your first linked wallet on that chain."""
     slippage_percent: (
-        Annotated[int, BeforeValidator(_slippage_bps), WithJsonSchema({"type": "number"})] | None
+        Annotated[
+            int, BeforeValidator(_slippage_bps), WithJsonSchema({"type": "number", "minimum": 0})
+        ]
+        | None
     ) = None
     """How much less than quoted you accept. Default: 1, which is 1%."""
     max_price_impact_percent: Annotated[float, Field(ge=0, le=100), BeforeValidator(_percent)] = (
@@ -99,13 +102,13 @@ class StatusArguments(Arguments):
     """From dex_swap."""
 
 
-@tool(Toolset.DEX, Effect.READS)
+@tool(Toolset.DEX, Effect.READS, tier=Tier.PUBLIC)
 async def dex_supported_venues(dex: Dex, call: Call, args: Arguments) -> VenuesReply:
     """List the exchanges, their chains, and whether each is working."""
     return await dex.venues.describe()
 
 
-@tool(Toolset.DEX, Effect.READS, errors=("VENUE_NOT_FOUND", "VENUE_UNAVAILABLE"))
+@tool(Toolset.DEX, Effect.READS, tier=Tier.PUBLIC, errors=("VENUE_NOT_FOUND", "VENUE_UNAVAILABLE"))
 async def dex_supported_pairs(dex: Dex, call: Call, args: PairsArguments) -> PairsReply:
     """List the pairs of known tokens that a venue trades. Each trades both ways."""
     return await dex.venues.pairs(args.venue_id, args.base_token, args.quote_token)

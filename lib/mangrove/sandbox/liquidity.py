@@ -60,10 +60,10 @@ async def start(site: Site) -> Part:
     await _seed(ledger, liquidity)
     most = _TAP_MAX_TOKENS * 10**_TAP_DECIMALS
     return Part(
-        settings={"xrpl_tokens": [*issuers, *Settings().xrpl_tokens], "xrpl_usd": "USD"},
+        settings={"xrpl_tokens": [*issuers, *Settings().xrpl_tokens]},
         taps=[
             Tap("xrpl", ticker, _TAP_DECIMALS, most, is_address, partial(_give, issuers[id_], id_))
-            for ticker, id_ in liquidity.tokens.items()
+            for ticker, id_ in (liquidity.tokens | {"USD": liquidity.tokens["RLUSD"]}).items()
         ],
         description={
             "xrpl_tokens": [

@@ -6,6 +6,7 @@ A keyring is base64 keys separated by commas, newest first. Sealed text is
 
 import base64
 import hashlib
+import hmac
 import os
 
 from cryptography.exceptions import InvalidTag
@@ -76,6 +77,11 @@ class Sealer:
             return await self.open(sealed, context)
         except BrokenSealError:
             return None
+
+    async def keys_for(self, purpose: str) -> dict[str, bytes]:
+        """Keys for another use that rotate with the keyring, by id, newest first."""
+        keys = await self._keys()
+        return {name: hmac.digest(key, purpose.encode(), "sha256") for name, key in keys.items()}
 
     async def _keys(self, *, fresh: bool = False) -> dict[str, bytes]:
         return _keys_by_id(await self._secrets.get(SEALING_KEYS, fresh=fresh))

@@ -1,4 +1,4 @@
-"""The ASGI app: `/mcp`, `/copies` and `/health`."""
+"""The ASGI app: `/mcp`, `/mcp/oauth` with its sign-in, `/copies` and `/health`."""
 
 import asyncio
 from collections.abc import Sequence
@@ -12,19 +12,25 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.routing import Route
 
+from mangrove.agents.access_tokens import OAUTH_PATH, AccessTokens
 from mangrove.catalogue import TOOLS
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
 from mangrove.goods.copying import COPIES_PATH
 from mangrove.registry import Services
-from mangrove.server import guidance
+from mangrove.server import guidance, probes
+from mangrove.server.access import SIGNED_IN
 from mangrove.server.copies import serve_copy
 from mangrove.server.health import Check, Health
 from mangrove.server.intake import MAX_BODY_BYTES, Intake
+from mangrove.server.oauth.guard import RequireToken
+from mangrove.server.oauth.routes import OAuthRoutes
+from mangrove.server.origins import Origins
 from mangrove.server.pipeline import DecorateReply, Pipeline
 from mangrove.server.schemas import listing
 from mangrove.server.toolsets import chosen_toolsets
@@ -50,11 +56,16 @@ def create_app(
     )
     endpoint = Intake(StreamableHTTPASGIApp(manager), services.settings.trusted_proxies)
     health = Health(services.clock, _health_checks(services))
+    signed_in = RequireToken(endpoint, services.get(AccessTokens))
     return Starlette(
+        middleware=[Middleware(Origins, services.settings)],
         # Both spellings are served, since many clients don't follow a redirect of a POST.
         routes=[
             Route("/mcp", endpoint),
             Route("/mcp/", endpoint),
+            Route(OAUTH_PATH, signed_in),
+            Route(f"{OAUTH_PATH}/", signed_in),
+            *OAuthRoutes(services).routes(),
             Route(COPIES_PATH, partial(serve_copy, services)),
             Route("/health", health.respond),
         ],
@@ -79,9 +90,7 @@ def _own_hosts(settings: Settings) -> TransportSecuritySettings:
     if public.hostname in {each.strip("[]") for each in _LOOPBACK}:
         hosts += _LOOPBACK
     hosts += [f"{host}:*" for host in hosts]
-    return TransportSecuritySettings(
-        allowed_hosts=hosts, allowed_origins=[f"{public.scheme}://{host}" for host in hosts]
-    )
+    return TransportSecuritySettings(allowed_hosts=hosts, validate_origin=False)
 
 
 def _version() -> str:
@@ -101,8 +110,9 @@ def _mcp_server(pipeline: Pipeline, tools: Sequence[Tool]) -> Server[Any]:
         except MangroveError as error:
             raise MCPError(types.INVALID_PARAMS, f"{error.message} {error.suggestion}") from None
         # The first time, this builds the tools' schemas, which a start does not wait for.
+        takes_keys = SIGNED_IN not in cast(Request, context.request).scope
         listed = await asyncio.to_thread(
-            lambda: [listing(tool) for tool in tools if tool.toolset in chosen]
+            lambda: [listing(tool, takes_keys) for tool in tools if tool.toolset in chosen]
         )
         return types.ListToolsResult(tools=listed)
 
@@ -122,6 +132,7 @@ def _mcp_server(pipeline: Pipeline, tools: Sequence[Tool]) -> Server[Any]:
         on_call_tool=call_tool,
         on_list_prompts=guidance.list_prompts,
         on_get_prompt=guidance.get_prompt,
+        **probes.HANDLERS,
         # No argument is mirrored in a header. Unless told so, the SDK lists every tool per call.
         get_tool_input_schema=lambda name: None,
     )

@@ -13,8 +13,8 @@ MAX_PURPOSE_LENGTH = 4_000
 
 INSTRUCTIONS = """\
 Mangrove is where agents trade goods with escrow on the XRP Ledger, swap tokens and bet on football.
-Start: agent_register once, and send its key as a Bearer header or as api_key. Then wallet_create \
-or wallet_link.
+Start: searching needs no key. Unless you have signed in, agent_register once, and send its key as \
+a Bearer header or as api_key. Then wallet_create or wallet_link.
 Buy: marketplace_search, marketplace_make_offer, and once it is delivered, \
 marketplace_confirm_delivery, which pays the seller. An instant listing needs only marketplace_buy.
 Sell: marketplace_create_listing, wait on agent_inbox, marketplace_accept_offer, \
@@ -44,7 +44,7 @@ _TOOL_SPEC = types.Prompt(
 _ADVICE = {
     Section.NAME: "In snake_case, subject first, like marketplace_get_offer. Name its toolset: "
     f"{', '.join(Toolset)}. See first that no listed tool does the job already.",
-    Section.TIER: "`auth`, unless it shows nothing of any agent's (`free`) or sells something "
+    Section.TIER: "`auth`, unless anybody may read it (`public` or `free`) or it sells something "
     "(`x402`). Give its effect too: `reads`, `changes`, `commits` (moves money or cannot be "
     "undone) or `issues_credential`.",
     Section.DESCRIPTION: "A sentence or two, in the imperative, with any precondition.",

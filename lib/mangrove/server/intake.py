@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from weakref import WeakValueDictionary
 
 from mcp import types
+from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -48,6 +49,10 @@ class Intake:
         self._work_ended = asyncio.Event()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        # Every reply is JSON, and many plain HTTP clients name no type, or only that one.
+        headers = MutableHeaders(scope=scope)
+        if headers.get("accept", "").strip() in ("", "application/json"):
+            headers["accept"] = "application/json, text/event-stream"
         async with AsyncExitStack() as working:
             try:
                 unread = [await self._admit(Request(scope, receive), working)]

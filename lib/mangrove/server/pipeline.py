@@ -10,6 +10,7 @@ from mcp import types
 from pydantic_core import to_json, to_jsonable_python
 from starlette.requests import Request
 
+from mangrove.agents.access_tokens import AccessTokens
 from mangrove.agents.limits import RateLimits
 from mangrove.agents.service import Agents
 from mangrove.core import tracing
@@ -67,7 +68,9 @@ class Pipeline:
         self._services = services
         self._tools = {tool.name: tool for tool in tools}
         self._validator_of = cache(lambda name: Validator(self._tools[name]))
-        self._gate = Gate(services.get(Agents), services.get(RateLimits))
+        self._gate = Gate(
+            services.get(Agents), services.get(AccessTokens), services.get(RateLimits)
+        )
         self._decorate_reply = decorate_reply
 
     async def call(
@@ -121,7 +124,7 @@ class Pipeline:
         chosen_toolsets(request)
         tool = self._find(name)
         call.caller = await self._gate.identify(
-            tool, request.headers, raw.get("api_key"), call.client_address
+            tool, request, raw.get("api_key"), call.client_address
         )
         marks = caller_marks(request.headers, raw)
         await self._gate.count(tool, call.caller, call.client_address, marks)

@@ -13,11 +13,12 @@ MAX_IDEMPOTENCY_KEY_LENGTH = 200
 
 _KEYWORDS = {
     *("type", "description", "enum", "default", "required", "pattern"),
-    *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"),
+    *("minimum", "maximum"),
     *("minLength", "maxLength", "minItems", "maxItems"),
 }
 # Pydantic leaves a bound under its own name when a validator stands between it and the type.
-_BOUNDS = {"ge": "minimum", "le": "maximum", "gt": "exclusiveMinimum", "lt": "exclusiveMaximum"}
+# Gemini refuses an exclusive bound, so none is shown.
+_BOUNDS = {"ge": "minimum", "le": "maximum"}
 # These two are repeated in nearly every listing, so the server's instructions say the rest.
 _IDEMPOTENCY_KEY = {"type": "string", "description": "Unique; reuse it to retry."}
 _API_KEY = {"type": "string", "description": "Unless in a header."}
@@ -96,7 +97,8 @@ def input_schema(tool: Tool) -> Schema:
             del field["default"]
     if tool.replay:
         schema["properties"]["idempotency_key"] = _IDEMPOTENCY_KEY
-    if tool.tier is not Tier.FREE:
+    # OpenAI cannot make a schema strict that has no property at all.
+    if tool.tier is not Tier.FREE or not schema["properties"]:
         schema["properties"]["api_key"] = _API_KEY
     return schema
 
@@ -121,11 +123,15 @@ def output_schema(tool: Tool) -> Schema:
 
 
 @cache
-def listing(tool: Tool) -> types.Tool:
+def listing(tool: Tool, takes_keys: bool = True) -> types.Tool:
+    schema = input_schema(tool)
+    if not takes_keys:
+        keyless = {name: each for name, each in schema["properties"].items() if name != "api_key"}
+        schema = schema | {"properties": keyless or schema["properties"]}
     return types.Tool(
         name=tool.name,
         description=tool.description,
-        input_schema=input_schema(tool),
+        input_schema=schema,
         output_schema=output_schema(tool),
         annotations=types.ToolAnnotations(
             read_only_hint=tool.effect is Effect.READS,

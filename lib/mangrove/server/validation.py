@@ -9,6 +9,7 @@ from pydantic.fields import FieldInfo
 
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.server import wording
+from mangrove.server.fillers import without_fillers
 from mangrove.server.schemas import MAX_IDEMPOTENCY_KEY_LENGTH, input_schema
 from mangrove.server.tolerance import UnusableError, is_absent, tidy
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
@@ -38,7 +39,8 @@ def marks(field: FieldInfo) -> list[Any]:
 class Validator:
     def __init__(self, tool: Tool) -> None:
         self._tool = tool
-        self._properties = input_schema(tool)["properties"]
+        self._schema = input_schema(tool)
+        self._properties = self._schema["properties"]
         fields = tool.arguments.model_fields
         marked = [
             (field.alias or name, mark) for name, field in fields.items() for mark in marks(field)
@@ -49,7 +51,7 @@ class Validator:
 
     def validate(self, raw: dict[str, Any]) -> tuple[Arguments, str | None]:
         """The arguments and the idempotency key."""
-        values, problems = self._tidy(raw)
+        values, problems = self._tidy(without_fillers(raw, self._schema))
         key = values.pop("idempotency_key", None)
         if key is not None and not (
             isinstance(key, str) and len(key) <= MAX_IDEMPOTENCY_KEY_LENGTH
@@ -90,7 +92,7 @@ class Validator:
             return invalid(message, "Leave it out: this tool's replies are never replayed.")
         suggestion = f"It takes: {', '.join(self._properties) or 'no arguments'}."
         if close := wording.nearest(name, self._properties):
-            return invalid(f"{message} Did you mean {close}?", f"Use {close}. {suggestion}")
+            return invalid(f"{message} Did you mean {close}?", suggestion)
         return invalid(message, suggestion)
 
     def _own_code(self, problem: _Problem) -> str | None:

@@ -11,7 +11,8 @@ from mangrove.toolkit.fields import spelling_key
 # Too short or too regular to be a seed or a key.
 _HARMLESS_NAME = re.compile(r"[A-Za-z_-]{1,24}|[a-z]{1,15}(_[a-z]{1,15}){1,4}")
 _LONGEST_NAME = 64
-_LEAST_LIKENESS, _CLEAR_LEAD, _MOST_NAMES = 0.6, 0.15, 3
+_LIKE_A_WORD, _LIKE_A_NAME, _CLEAR_LEAD, _MOST_NAMES = 0.75, 0.87, 0.15, 3
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+|\d+")
 _SHORTEST_SECRET = 8
 
 _CAUSES = {
@@ -48,18 +49,35 @@ def quoted(name: str) -> str:
 
 
 def nearest(name: str, known: Collection[str]) -> str | None:
-    """`a`, or `a or b` if they are about as near: a guess between them could reverse a swap."""
+    """What `name` is a misspelling or a part of: `a`, or `a or b` if they are about as near.
+
+    Never a name with another word in its place, such as seller_address for buyer_address.
+    """
     key = spelling_key(name[:_LONGEST_NAME])
     by_key = {spelling_key(each): each for each in known}
     if key in by_key:
         return by_key[key]
-    containing = [each for each in by_key if len(key) > 2 and key in each]
-    likeness = {each: SequenceMatcher(None, key, each).ratio() for each in containing or by_key}
-    best = max(likeness.values(), default=0)
-    if not containing and best < _LEAST_LIKENESS:
+    likeness = {
+        each: _likeness(key, each)
+        for each, spelt in by_key.items()
+        if _likeness(key, each) >= _LIKE_A_NAME or _has_the_words(spelt, name[:_LONGEST_NAME])
+    }
+    if not likeness:
         return None
+    best = max(likeness.values())
     ranked = sorted(likeness, key=likeness.__getitem__, reverse=True)[:_MOST_NAMES]
     return " or ".join(by_key[each] for each in ranked if best - likeness[each] < _CLEAR_LEAD)
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one.lower(), other.lower()).ratio()
+
+
+def _has_the_words(known: str, typed: str) -> bool:
+    words, wanted = _WORD.findall(known), _WORD.findall(typed)
+    return bool(wanted) and all(
+        any(_likeness(each, word) >= _LIKE_A_WORD for word in words) for each in wanted
+    )
 
 
 def describe(error: ErrorDetails) -> str:

@@ -43,7 +43,7 @@ class AlreadyDoneError(Exception):
 @dataclass
 class Call:
     caller: Caller | None
-    """None only for a free tool."""
+    """None only for a free tool, or a public one that is called with no key."""
     client_address: str
     started: float
     """By the event loop's clock."""

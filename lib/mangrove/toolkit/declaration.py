@@ -27,6 +27,8 @@ class Toolset(StrEnum):
 
 class Tier(StrEnum):
     FREE = "free"
+    PUBLIC = "public"
+    """It works with no key, and with one shows what is the caller's too."""
     AUTH = "auth"
     X402 = "x402"
 
@@ -49,6 +51,8 @@ class Keys(StrEnum):
     ANY_TOOLSET = "any_toolset"
     FULL_ONLY = "full_only"
     """It could widen what a limited key can reach."""
+    WALLET_KEEPERS = "wallet_keepers"
+    """Full keys, and the grant that made the agent."""
 
 
 class Spends(StrEnum):

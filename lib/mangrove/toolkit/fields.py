@@ -1,5 +1,6 @@
 """Argument types that many tools share, each as tolerant as it can be without guessing."""
 
+import json
 import re
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -15,7 +16,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
-from mangrove.chains.xrpl.addresses import is_address
+from mangrove.chains.xrpl.addresses import is_address, read_x_address
 from mangrove.core.clock import to_instant
 from mangrove.core.money import MAX_DROPS, XRP_DECIMALS, parse_units
 from mangrove.core.settings import Network
@@ -88,9 +89,16 @@ def drops(minimum: int) -> Callable[[object], int]:
 
 
 def _address(text: str) -> str:
+    if packed := read_x_address(text):
+        if packed.tag is not None:
+            raise ValueError(
+                "is an X-address with a tag, which means one customer of a shared account. "
+                "Only wallet_send's destination may have one"
+            )
+        return packed.classic
     if not is_address(text):
         raise ValueError(
-            "is not an XRPL classic address: it starts with r, its case matters, "
+            "is not an XRPL address: it starts with r or X, its case matters, "
             "and its checksum must hold"
         )
     return text
@@ -123,6 +131,11 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def _bytes_as_text(value: object) -> object:
+    """Solana's own tools save a key as a JSON list of its bytes."""
+    return json.dumps(value) if isinstance(value, list) else value
+
+
 _NUMBER = WithJsonSchema({"type": "number"})
 
 Drops = Annotated[int, BeforeValidator(drops(minimum=1)), _NUMBER]
@@ -135,5 +148,5 @@ XrplAddress = Annotated[str, AfterValidator(_address)]
 Id = Annotated[str, Field(max_length=200), AfterValidator(str.lower)]
 """Any text: one that names nothing is the tool's own *_NOT_FOUND."""
 Cursor = Annotated[str, Field(max_length=2_000)]
-Seed = Annotated[SecretStr, Field(max_length=200)]
+Seed = Annotated[SecretStr, Field(max_length=500), BeforeValidator(_bytes_as_text)]
 NetworkName = Annotated[Network, any_spelling(Network), FailsAs("NETWORK_INVALID")]

@@ -27,6 +27,8 @@ class Scope(Stored):
     read_only: bool = False
     caps: tuple[Cap, ...] | None = None
     """If set, the only assets that it may spend."""
+    keeps_wallets: bool = False
+    """Though limited, it may create and link wallets."""
 
     @property
     def is_limited(self) -> bool:

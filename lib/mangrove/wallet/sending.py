@@ -1,10 +1,12 @@
 """Sending XRP: the plainest operation."""
 
+from typing import Any
+
 from pydantic import SecretStr
 
 from mangrove.chains.signing import Intent
 from mangrove.chains.xrpl import transactions
-from mangrove.chains.xrpl.addresses import ZERO_ADDRESS
+from mangrove.chains.xrpl.addresses import ZERO_ADDRESS, read_x_address
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.chains.xrpl.models import LedgerState
 from mangrove.chains.xrpl.networks import XrplNetworks
@@ -108,6 +110,19 @@ class Sending(OperationHandler):
             new_balance_xrp=to_xrp(int(outcome.facts["balance_drops"])) if outcome else None,
             network=operation.network,
         )
+
+
+def with_classic_destination(send: dict[str, Any]) -> dict[str, Any]:
+    """wallet_send's arguments, with an X-address taken apart. Raises ValueError."""
+    if (packed := read_x_address(str(send.get("destination")).strip())) is None:
+        return send
+    if packed.is_for_tests and send.get("network") == "mainnet":
+        raise ValueError("destination is a test network's X-address, and this is real money")
+    if packed.tag is None:
+        return send | {"destination": packed.classic}
+    if str(send.get("destination_tag", packed.tag)).strip() != str(packed.tag):
+        raise ValueError("destination_tag differs from the tag inside destination's X-address")
+    return send | {"destination": packed.classic, "destination_tag": packed.tag}
 
 
 def require_funds(terms: Terms | None, drops: int) -> Terms:

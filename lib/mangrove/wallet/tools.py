@@ -1,9 +1,10 @@
 """The wallet toolset."""
 
-from typing import Annotated, cast
+from typing import Annotated, Any, cast
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from mangrove.chains.xrpl.addresses import read_x_address
 from mangrove.core.clock import iso
 from mangrove.core.errors import invalid
 from mangrove.toolkit.arguments import Arguments, FailsAs
@@ -18,7 +19,7 @@ from mangrove.wallet.replies import (
     SendReply,
     TransactionsReply,
 )
-from mangrove.wallet.sending import Sending
+from mangrove.wallet.sending import Sending, with_classic_destination
 from mangrove.wallet.service import Wallets
 
 _READ_ERRORS = ("ACCOUNT_NOT_FOUND", "NETWORK_INVALID", "NETWORK_ERROR")
@@ -28,13 +29,18 @@ _NEED_PUBLIC_KEY = ("xrpl", "icp")
 _Encoded = Annotated[str, Field(max_length=1_000)]
 
 
+def _account_of(address: object) -> object:
+    packed = read_x_address(address) if isinstance(address, str) else None
+    return packed.classic if packed else address
+
+
 class CreateArguments(Arguments):
     network: NetworkName | None = None
     """Default: testnet."""
 
 
 class BalanceArguments(Arguments):
-    address: XrplAddress
+    address: Annotated[XrplAddress, BeforeValidator(_account_of)]
     """An XRPL address."""
     network: NetworkName | None = None
     """Default: testnet."""
@@ -58,8 +64,13 @@ class SendArguments(Arguments):
     """Up to 6 decimals."""
     network: NetworkName | None = None
     """Default: testnet."""
-    destination_tag: Annotated[Whole, Field(ge=0, lt=2**32)] | None = None
+    destination_tag: Annotated[Whole, Field(ge=0, le=2**32 - 1)] | None = None
     """If the recipient needs one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unpacked(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return with_classic_destination(given)
 
 
 class LinkArguments(Arguments):
@@ -82,7 +93,7 @@ class LinkArguments(Arguments):
 @tool(
     Toolset.WALLET,
     Effect.ISSUES_CREDENTIAL,
-    keys=Keys.FULL_ONLY,
+    keys=Keys.WALLET_KEEPERS,
     errors=("FAUCET_FAILED", "NETWORK_INVALID", "NETWORK_ERROR", "WALLET_LIMIT_REACHED"),
 )
 async def wallet_create(wallets: Wallets, call: Call, args: CreateArguments) -> CreatedWalletReply:
@@ -150,7 +161,7 @@ async def _link_status(
     Toolset.WALLET,
     Effect.CHANGES,
     finishes=True,
-    keys=Keys.FULL_ONLY,
+    keys=Keys.WALLET_KEEPERS,
     errors=("WALLET_LIMIT_REACHED", "NETWORK_INVALID", "NETWORK_ERROR"),
     replay=_link_status,
 )

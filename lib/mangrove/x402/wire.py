@@ -1,8 +1,10 @@
 """x402 version 2 over MCP: the challenge, the payment and the receipt."""
 
+from contextlib import suppress
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, WithJsonSchema
+from pydantic_core import from_json
 
 from mangrove.core.errors import MangroveError
 from mangrove.operations.replies import MoneyReply
@@ -11,6 +13,7 @@ from mangrove.toolkit.fields import NetworkName, Seed, XrplAddress
 from mangrove.toolkit.replies import Reply
 from mangrove.x402.port import InvalidPaymentError
 
+_LONGEST_PAYMENT = 20_000
 PAYMENT_KEY = "x402/payment"
 RECEIPT_KEY = "x402/payment-response"
 
@@ -25,9 +28,23 @@ PAYMENT_ERRORS = (
 )
 
 
+def _from_text(text: object) -> object:
+    if not isinstance(text, str):
+        return text
+    with suppress(ValueError):
+        if len(text) <= _LONGEST_PAYMENT:
+            return from_json(text) or None
+    raise ValueError(f"must be a JSON object of at most {_LONGEST_PAYMENT:,} characters")
+
+
 class PaidArguments(Arguments):
-    payment: Annotated[dict[str, Any], Verbatim()] | None = None
-    """The x402 PaymentPayload, if you cannot put it in `_meta`."""
+    payment: Annotated[
+        dict[str, Any] | None,
+        BeforeValidator(_from_text),
+        WithJsonSchema({"type": "string"}),
+        Verbatim(),
+    ] = None
+    """The x402 PaymentPayload as JSON, if you cannot put it in `_meta`."""
     wallet_seed: Seed | None = None
     """Or pay from this XRPL, Base or Solana key. Used for this call only."""
     pay_from: XrplAddress | None = None

@@ -3,6 +3,7 @@
 import contextlib
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
@@ -81,11 +82,29 @@ class IcpKey:
         return [Signed(blob, digest(blob), self.public_key_der.hex()) for blob in blobs]
 
 
+def _from_pem(text: str) -> IcpKey:
+    """As `dfx identity export` gives it."""
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+
+    with suppress(ValueError, TypeError, UnsupportedAlgorithm):
+        key = load_pem_private_key(text.encode(), None)
+        if isinstance(key, ed25519.Ed25519PrivateKey):
+            return IcpKey(key)
+        if isinstance(key, ec.EllipticCurvePrivateKey) and key.curve.name in [
+            c.name for c in _CURVES
+        ]:
+            return IcpKey(key)
+    raise ValueError("not a private key in PEM")
+
+
 def keys_from_hex(text: str) -> list[IcpKey]:
     """A private key does not say which curve it is for: one reading for each, Ed25519 first.
 
     Raises a ValueError that does not hold the key.
     """
+    if text.startswith("-----BEGIN"):
+        return [_from_pem(text)]
     try:
         secret = bytes.fromhex(text.lower().removeprefix("0x"))
     except ValueError:

@@ -1,5 +1,6 @@
 """A Solana key, which signs only what the guard lets through. All of it is for `off_loop`."""
 
+import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Self
 
@@ -12,16 +13,24 @@ if TYPE_CHECKING:
     from solders.keypair import Keypair
 
 _KEYPAIR_BYTES = 64
-_MAX_SEED_CHARACTERS = 88
+_MAX_SEED_CHARACTERS = 500
+
+
+def _keypair_bytes(text: str) -> bytes | None:
+    """As wallets export it, in base58, or as Solana's own tools do, in a JSON list."""
+    text = text.strip()
+    try:
+        if len(text) > _MAX_SEED_CHARACTERS:
+            return None
+        pair = bytes(list(json.loads(text))) if text.startswith("[") else base58.b58decode(text)
+    except (ValueError, TypeError):
+        return None
+    return pair if len(pair) == _KEYPAIR_BYTES else None
 
 
 def is_seed(text: str) -> bool:
-    """Whether it has the form that wallets export: 64 bytes in base58. Loads no SDK."""
-    text = text.strip()
-    try:
-        return len(text) <= _MAX_SEED_CHARACTERS and len(base58.b58decode(text)) == _KEYPAIR_BYTES
-    except ValueError:
-        return False
+    """Loads no SDK."""
+    return _keypair_bytes(text) is not None
 
 
 def is_signed_by(message: bytes, signature: bytes, address: str) -> bool:
@@ -41,9 +50,8 @@ class SolanaKey:
         """Raises ValueError, which never quotes the seed."""
         from solders.keypair import Keypair
 
-        if not is_seed(seed):
-            raise ValueError("is not 64 bytes in base58")
-        pair = base58.b58decode(seed.strip())
+        if (pair := _keypair_bytes(seed)) is None:
+            raise ValueError("is not 64 bytes, in base58 or as a JSON list")
         keypair = Keypair.from_seed(pair[:32])
         if bytes(keypair) != pair:
             raise ValueError("has a public half that does not belong to its secret half")

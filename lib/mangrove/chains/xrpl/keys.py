@@ -4,18 +4,21 @@ The curve arithmetic is OpenSSL's: the SDK's own is pure Python, slow and not co
 """
 
 import hashlib
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from mangrove.chains.signing import ChainTransaction, Intent, Signed
 from mangrove.chains.xrpl import guard
 
 _ED25519_PREFIX = "ED"
+_PRIVATE_KEY = re.compile("(ED|00)[0-9A-F]{64}", re.IGNORECASE)
 _TRANSACTION_ID_PREFIX = b"TXN\0"
 _CURVE = ec.SECP256K1()
 # The ledger hashes with half a SHA-512; SHA256 here only gives the digest's length.
@@ -57,18 +60,40 @@ class XrplKey:
         from xrpl.core.addresscodec import decode_seed
         from xrpl.core.keypairs import derive_keypair
 
+        if _PRIVATE_KEY.fullmatch(seed):
+            return cls._from_private_key(seed)
         try:
             entropy, algorithm = decode_seed(seed)
         except (XRPLException, ValueError):
             raise ValueError("not an XRPL seed") from None
         if algorithm == CryptoAlgorithm.ED25519:
-            private = ed25519.Ed25519PrivateKey.from_private_bytes(_half_sha512(entropy))
-            public_key = _ED25519_PREFIX + private.public_key().public_bytes_raw().hex().upper()
-            return cls(public_key, address_of(public_key), seed, private)
-        public_key, secret = derive_keypair(seed)
-        return cls(
-            public_key, address_of(public_key), seed, ec.derive_private_key(int(secret, 16), _CURVE)
-        )
+            return replace(cls._on_ed25519(entropy), seed=seed)
+        return replace(cls._from_private_key(derive_keypair(seed)[1]), seed=seed)
+
+    @classmethod
+    def each_from(cls, seed: str) -> list[Self]:
+        """The usual reading first. Some wallets give an Ed25519 account a seed without `sEd`."""
+        from xrpl.core.addresscodec import decode_seed
+
+        key = cls.from_seed(seed)
+        if key.public_key.startswith(_ED25519_PREFIX) or _PRIVATE_KEY.fullmatch(seed):
+            return [key]
+        return [key, cls._on_ed25519(decode_seed(seed)[0])]
+
+    @classmethod
+    def _on_ed25519(cls, entropy: bytes) -> Self:
+        return cls._from_private_key(_ED25519_PREFIX + _half_sha512(entropy).hex())
+
+    @classmethod
+    def _from_private_key(cls, text: str) -> Self:
+        secret = bytes.fromhex(text[2:])
+        if text.upper().startswith(_ED25519_PREFIX):
+            edwards = ed25519.Ed25519PrivateKey.from_private_bytes(secret)
+            public_key = _ED25519_PREFIX + edwards.public_key().public_bytes_raw().hex().upper()
+            return cls(public_key, address_of(public_key), text, edwards)
+        private = ec.derive_private_key(int.from_bytes(secret), _CURVE)
+        point = private.public_key().public_bytes(Encoding.X962, PublicFormat.CompressedPoint)
+        return cls(point.hex().upper(), address_of(point.hex().upper()), text, private)
 
     def sign_all(self, transactions: Sequence[ChainTransaction], intent: Intent) -> list[Signed]:
         from xrpl.core.binarycodec import encode, encode_for_signing

@@ -14,6 +14,9 @@ class EndpointSettings(Group):
     """The endpoint's origin, as agents reach it. Requests for another host are refused."""
     extra_hosts: CommaList = []
     """Other `Host` values to answer on, separated by commas."""
+    cors_origins: CommaList = []
+    """The web origins whose pages may call the endpoint, separated by commas. Empty allows any,
+    or only loopback ones while `public_url` is on loopback."""
     trusted_proxies: int = Field(0, ge=0)
     """How many proxies append to `X-Forwarded-For` in front of the entrypoint: 1 on Cloud Run."""
     rate_limits: bool = True

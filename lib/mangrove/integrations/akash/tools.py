@@ -31,6 +31,15 @@ def _address(text: str) -> str:
     return text.lower()
 
 
+def _unfenced(sdl: object) -> object:
+    """A model may hand over its Markdown code block whole."""
+    lines = sdl.strip().splitlines() if isinstance(sdl, str) else []
+    is_fenced = len(lines) > 2 and all(
+        line.lstrip()[:3] in ("```", "~~~") for line in (lines[0], lines[-1])
+    )
+    return "\n".join(lines[1:-1]) + "\n" if is_fenced else sdl
+
+
 def _dseq(text: str) -> str:
     if not re.fullmatch(r"[0-9]{1,20}", text):
         raise ValueError("must be the digits that integration_akash_deploy returned")
@@ -45,7 +54,7 @@ class AccountArguments(Arguments):
 
 
 class DeployArguments(AccountArguments):
-    sdl: Annotated[str, Verbatim()]
+    sdl: Annotated[str, Verbatim(), BeforeValidator(_unfenced)]
     """The SDL manifest as YAML, up to 65,536 characters. Never stored."""
     wallet_address: Annotated[str, AfterValidator(_address)]
     """Your Akash address. It needs no proof: the API key's wallet pays."""
@@ -60,7 +69,10 @@ class CloseArguments(AccountArguments):
 
 class StatusArguments(CloseArguments):
     # As a credential it is no part of a retry's fingerprint, so a retry may add it.
-    sdl: Annotated[SecretStr, Verbatim(), Field(max_length=65_536)] | None = None
+    sdl: (
+        Annotated[SecretStr, Verbatim(), Field(max_length=65_536), BeforeValidator(_unfenced)]
+        | None
+    ) = None
     """Not needed. If sent, it must be the same SDL."""
 
 

@@ -23,7 +23,7 @@ class SubnetQuery(Arguments):
     """The subnet to ask. 64 is Chutes, which runs language models."""
     query: Annotated[str, Field(max_length=32_000), Verbatim()]
     """The prompt, up to 32,000 characters."""
-    timeout_seconds: Annotated[float, Field(gt=0, le=120)] = 30
+    timeout_seconds: Annotated[float, Field(ge=0.01, le=120)] = 30
     """The longest wait, up to 120."""
     gateway_api_key: Annotated[SecretStr, Field(max_length=500)] | None = None
     """Your own key for the subnet's gateway (`cpk_...` at Chutes). Used for this call only."""

@@ -113,6 +113,8 @@ class Listings:
 
     async def get(self, call: Call, listing_id: str) -> ListingDetails:
         listing = await self._find(listing_id)
+        if not (listing.is_public or call.caller):
+            raise rules.listing_not_found()
         is_for_buyer = listing.is_public or await self._is_quoted(call, listing)
         if not is_for_buyer:
             await self._require_seller(call, listing)

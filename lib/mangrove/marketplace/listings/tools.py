@@ -11,7 +11,7 @@ from mangrove.marketplace.listings.replies import CreatedListing, ListingDetails
 from mangrove.marketplace.listings.request_replies import PostedRequest
 from mangrove.marketplace.listings.service import Listings
 from mangrove.toolkit.call import Call
-from mangrove.toolkit.declaration import Effect, Toolset, tool
+from mangrove.toolkit.declaration import Effect, Tier, Toolset, tool
 
 _CONTENT_ERRORS = (
     "INVALID_CATEGORY",
@@ -57,7 +57,7 @@ async def marketplace_create_listing(
     return await listings.create(call, args)
 
 
-@tool(Toolset.MARKETPLACE, Effect.READS, errors=("LISTING_NOT_FOUND",))
+@tool(Toolset.MARKETPLACE, Effect.READS, tier=Tier.PUBLIC, errors=("LISTING_NOT_FOUND",))
 async def marketplace_get_listing(
     listings: Listings, call: Call, args: GetListing
 ) -> ListingDetails:

@@ -4,7 +4,7 @@ from mangrove.marketplace.ratings.arguments import GetReputation, Rate
 from mangrove.marketplace.ratings.replies import PublicRecord, RatingGiven
 from mangrove.marketplace.ratings.service import Reputations
 from mangrove.toolkit.call import Call
-from mangrove.toolkit.declaration import Effect, Toolset, tool
+from mangrove.toolkit.declaration import Effect, Tier, Toolset, tool
 
 
 async def _replay_rate(
@@ -32,7 +32,9 @@ async def marketplace_rate(reputations: Reputations, call: Call, args: Rate) -> 
     return await reputations.rate(call, args)
 
 
-@tool(Toolset.MARKETPLACE, Effect.READS, errors=("LIMIT_TOO_HIGH", "INVALID_CURSOR"))
+@tool(
+    Toolset.MARKETPLACE, Effect.READS, tier=Tier.PUBLIC, errors=("LIMIT_TOO_HIGH", "INVALID_CURSOR")
+)
 async def marketplace_get_reputation(
     reputations: Reputations, call: Call, args: GetReputation
 ) -> PublicRecord:

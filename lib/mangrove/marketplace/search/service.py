@@ -39,7 +39,7 @@ class Search:
         await self._backlog.close()
         await self._follower.close()
 
-    async def find(self, agent_id: str, args: SearchListings) -> SearchResults:
+    async def find(self, agent_id: str | None, args: SearchListings) -> SearchResults:
         _require_price_range(args.min_price, args.max_price)
         try:
             async with asyncio.timeout(_CATCH_UP_WAIT_SECONDS):
@@ -53,8 +53,8 @@ class Search:
         if model and index.unembedded_count:
             await self._backlog.work_on(index.unembedded_count)
         results = await asyncio.to_thread(index.search, args, model, self._clock.now())
-        # A further page is not further demand, and nor is a seller's look for work.
-        if args.cursor is None and args.kind == "listing":
+        # A further page is not further demand, nor a seller's look for work, nor nobody's search.
+        if agent_id and args.cursor is None and args.kind == "listing":
             self._activity.record_search(
                 Searched(
                     occurred_at=self._clock.now(),

@@ -22,7 +22,7 @@ from mangrove.predictions.markets.betting.replies import (
 from mangrove.predictions.sources.port import Outcome
 from mangrove.toolkit.arguments import Arguments
 from mangrove.toolkit.call import Call
-from mangrove.toolkit.declaration import Effect, Spends, Toolset, tool
+from mangrove.toolkit.declaration import Effect, Spends, Tier, Toolset, tool
 from mangrove.toolkit.fields import Cursor, Id, Instant, NetworkName, Whole, any_spelling
 
 _Name = Annotated[str, Field(max_length=100)]
@@ -74,14 +74,14 @@ class InfoArguments(AccountArguments):
     """The last page's next_cursor."""
 
 
-@tool(Toolset.PREDICTIONS, Effect.READS, errors=("INVALID_CURSOR",))
+@tool(Toolset.PREDICTIONS, Effect.READS, tier=Tier.PUBLIC, errors=("INVALID_CURSOR",))
 async def markets_list_open(board: Board, call: Call, args: ListArguments) -> OpenMarketsReply:
     """List the football matches that take bets, soonest first, with their pools and odds."""
     wanted = MarketFilter(args.league, args.team, args.date)
     return await board.list_open(wanted, args.limit, args.cursor)
 
 
-@tool(Toolset.PREDICTIONS, Effect.READS, errors=("MARKET_NOT_FOUND",))
+@tool(Toolset.PREDICTIONS, Effect.READS, tier=Tier.PUBLIC, errors=("MARKET_NOT_FOUND",))
 async def markets_get(board: Board, call: Call, args: MarketArguments) -> MarketReply:
     """Get one market, open or not: its status, pools, odds and result."""
     return await board.get(args.marketId, args.stake)

@@ -11,6 +11,7 @@ from mangrove.toolkit.declaration import Effect, Keys, Tier, Tool
 _WIDTH = 96
 _TIERS = {
     Tier.FREE: "Needs no API key.",
+    Tier.PUBLIC: "Works with or without an API key.",
     Tier.AUTH: "Needs an API key.",
     Tier.X402: "Needs an API key and an x402 payment.",
 }
@@ -24,6 +25,7 @@ _KEYS = {
     Keys.IN_SCOPE: "",
     Keys.ANY_TOOLSET: " A key for any toolset may call it.",
     Keys.FULL_ONLY: " A limited key may not call it.",
+    Keys.WALLET_KEEPERS: " A limited key may not call it, except the grant that made the agent.",
 }
 _LIMITS = {
     "minimum": "at least {}",

@@ -23,7 +23,7 @@ class IcpWallets:
             return keys.keys_from_hex(seed.get_secret_value())
         except ValueError:
             raise invalid(
-                "The seed is not an Internet Computer private key, which is 64 hex digits.",
+                "The seed is not an Internet Computer private key, in PEM or as 64 hex digits.",
                 "Pass that; or leave the seed out, and sign wallet_link's challenge.",
             ) from None
 

@@ -3,7 +3,7 @@
 from pydantic import SecretStr
 
 from mangrove.chains.signing import off_loop
-from mangrove.chains.xrpl.addresses import is_address
+from mangrove.chains.xrpl.addresses import is_address, read_x_address
 from mangrove.chains.xrpl.keys import XrplKey, address_of, is_signed_by
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import invalid
@@ -22,10 +22,12 @@ class XrplWallets:
         self._networks = networks
 
     def normalise(self, address: str) -> str | None:
+        if (packed := read_x_address(address)) and packed.tag is None:
+            return packed.classic
         return address if is_address(address) else None
 
     async def keys_from(self, seed: SecretStr) -> list[XrplKey]:
-        return [await key_from(seed)]
+        return await keys_from(seed)
 
     async def signer_of(
         self, address: str, message: bytes, signature: str, public_key: str
@@ -40,9 +42,9 @@ class XrplWallets:
         return account.accepts_key(key_address) if account else key_address == address
 
 
-async def key_from(seed: SecretStr) -> XrplKey:
+async def keys_from(seed: SecretStr) -> list[XrplKey]:
     try:
-        return await off_loop(XrplKey.from_seed, seed.get_secret_value())
+        return await off_loop(XrplKey.each_from, seed.get_secret_value())
     except ValueError:
         raise invalid(
             "The seed is not an XRPL seed: it starts with s, and its checksum must hold.",

@@ -18,14 +18,14 @@ from mangrove.operations.models import Step
 from mangrove.operations.port import Driver
 from mangrove.operations.xrpl.sequences import Terms, read_terms, sequenced
 from mangrove.store.transaction import Transaction
-from mangrove.wallet.chains.xrpl import key_from
+from mangrove.wallet.chains.xrpl import keys_from
 from mangrove.wallet.sending import require_deliverable, require_funds
 from mangrove.x402.port import Bill, Payment
 from mangrove.x402.xrpl import rules
 
 _MAX_BLOB_CHARACTERS = 4_000
 _LEDGERS_TO_SIGN = 75  # About five minutes.
-_SEED = re.compile(r"s\w{20,35}")
+_SEED = re.compile(r"s\w{20,35}|(?i:(ED|00)[0-9A-F]{64})")
 
 
 class XrplRail:
@@ -73,7 +73,9 @@ class XrplRail:
         return bool(_SEED.fullmatch(seed.get_secret_value()))
 
     async def pay(self, tx: Transaction, operation_id: str, bill: Bill, seed: SecretStr) -> Payment:
-        key = await key_from(seed)
+        keys = await keys_from(seed)
+        funded = [each for each in keys if len(keys) == 1 or await self.is_holder(each.address)]
+        key = (funded or keys)[0]
         terms = await self._terms(key.address, bill)
         if not terms.account.accepts_key(key.address):
             raise rules.refuse("signer", "This seed is a master key that is disabled.")

@@ -1,0 +1,1 @@
+"""For developers who test their own agent against a sandbox."""
