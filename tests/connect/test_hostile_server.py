@@ -184,7 +184,7 @@ async def test_asking_again_is_bounded_and_charged(relay, user, listing_id, offe
         to = relay.sandbox.treasury_address
         await user.fails("SIGNING_REFUSED", "wallet_send", destination=to, amount_xrp=8.2)
     assert len(relay.signatures) == signings
-    assert await user.spent("XRP") == ("25.80018" if offers else "8.200012")
+    assert await user.spent("XRP") == ("25.800204" if offers else "8.200012")
 
 
 async def test_an_operation_met_later_needs_this_machines_record(relay, user, tmp_path):

@@ -76,7 +76,7 @@ async def test_a_sale_swaps_a_bet_and_purchases_leak_no_seed(relay, seller, list
             assert "t0k3n" in bought["delivery_payload"]
 
         spent = {each["asset"]: each["spent"] for each in (await call("wallet_status"))["limits"]}
-        assert (spent["XRP"], spent["USDC"]) == ("25.50262", "16")
+        assert (spent["XRP"], spent["USDC"]) == ("25.502628", "16")
 
     home = tmp_path / "home"
     keys = Keys(State(home, SystemClock()), FileVault(home / "keys", lambda _: "open sesame"))

@@ -90,6 +90,7 @@ def test_a_setting_is_set_by_the_module_or_open_to_its_user_or_only_for_one_mach
         "files_folder",
         "snapshot_folder",
         "sqlite_path",
+        "xrpl_standalone",
     }
 
 
@@ -187,7 +188,7 @@ def test_no_secret_value_can_enter_the_state(deployment):
 def test_each_account_has_these_grants_and_no_others(deployment, settings_of):
     held = {}
     for each in deployment.resources:
-        if "_iam_" in each["type"]:
+        if "_iam_" in each["type"] and not each["type"].endswith("_audit_config"):
             grant = each["values"]
             account = re.fullmatch(r"serviceAccount:mangrove-([a-z-]+)@.+", grant["member"])[1]
             role = grant["role"].removeprefix("roles/")

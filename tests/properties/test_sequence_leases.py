@@ -17,7 +17,7 @@ class EmptyStore:
 
 
 def terms_at(sequence, ledger_index=1):
-    ledger = LedgerState(ledger_index, 0, 1_000_000, 200_000, 10, 10)
+    ledger = LedgerState(ledger_index, 0, 1_000_000, 200_000, 10, 10, False, 1)
     return sequences.Terms("testnet", ledger, Account("rA", 10**8, sequence, 0, 0, None), 12)
 
 

@@ -12,6 +12,8 @@ XRP = 1_000_000
 HOUR_SECONDS = 3_600
 PRICE_DROPS, SELLER_DROPS, FEE_DROPS = 8_200_000, 8_118_000, 82_000
 NETWORK_FEE_DROPS = 12
+FREEING_FEE_DROPS = 16
+"""Freeing a ticket pays enough to take the place of a lock in the fee queue."""
 PAYLOAD = json.dumps({"url": "https://gpu.example/v1", "token": "t0k3n-9f8e7d6c"})
 REASON = "The endpoint answers 404."
 KEY = "5e" * 32

@@ -2,7 +2,6 @@ import pytest
 from eth_account import Account
 
 from mangrove.chains.evm.abi import encode_call
-from mangrove.operations.evm.outcomes import SETTLING_BLOCKS
 from mangrove.sandbox.evm.uniswap import ROUTER
 
 
@@ -74,8 +73,6 @@ async def test_a_swap_that_is_never_signed_holds_up_no_other_and_fails(new_trade
     trader = await new_trader()
     abandoned, _ = await unsigned_swap(trader, 1, "ETH", "USDC")
     assert (await trader.swap(await trader.quote(2, "ETH", "USDC")))["status"] == "confirmed"
-    for _ in range(SETTLING_BLOCKS):
-        await trader.chain.mine()
     ended = await trader.ended(abandoned)
     assert (ended["status"], ended["error_code"]) == ("failed", "SWAP_FAILED")
 

@@ -194,8 +194,8 @@ async def test_a_submit_whose_reply_is_lost_is_not_paid_again(market, monkeypatc
 async def test_the_sweep_alone_ends_a_sale_when_every_task_is_lost(market, monkeypatch, ending):
     dropped = []
 
-    async def drop(_queue, name, prompt, run_at):
-        dropped.append(name)
+    async def drop(_queue, prompt, run_at):
+        dropped.append(prompt)
 
     monkeypatch.setattr(CloudTasksQueue, "enqueue", drop)
     await market.trade_and_audit(ending)

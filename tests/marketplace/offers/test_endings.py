@@ -11,6 +11,7 @@ from mangrove.secrets.sealing import Sealer
 from tests.support.sales import (
     FEE_DROPS,
     HOUR_SECONDS,
+    FREEING_FEE_DROPS,
     NETWORK_FEE_DROPS,
     SELLER_DROPS,
     STATIC,
@@ -84,7 +85,7 @@ async def test_an_offer_that_ends_unaccepted_gives_back_reserve_and_stock(world,
     await world.advance(24 * HOUR_SECONDS + 60 if status == "expired" else 1)
     assert (await sale.offer())["status"] == status
     assert await owner_count(sale.buyer) == 0
-    assert await sale.buyer.balance_drops() == WHOLE_DROPS
+    assert await sale.buyer.balance_drops() == 100 * XRP - NETWORK_FEE_DROPS - 2 * FREEING_FEE_DROPS
     await sale.seller.fails("OFFER_NOT_PENDING", "marketplace_accept_offer", **sale.as_seller)
     assert (await sale.offered())["funded"]
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.agents import ledger_call
 from tests.support.sales import (
+    FREEING_FEE_DROPS,
     NETWORK_FEE_DROPS,
     PAYLOAD,
     PRICE_DROPS,
@@ -121,7 +122,8 @@ async def test_accept_racing_the_buyers_cancel_strands_nothing(sandbox, new_sale
     held = await ledger_objects(sale.buyer)
     assert {each["LedgerEntryType"] for each in held} <= {"Escrow"}
     locked_drops = sum(int(each["Amount"]) for each in held)
-    assert await sale.buyer.balance_drops() + locked_drops == START_DROPS - 3 * NETWORK_FEE_DROPS
+    fees_drops = (1 + len(held)) * NETWORK_FEE_DROPS + (2 - len(held)) * FREEING_FEE_DROPS
+    assert await sale.buyer.balance_drops() + locked_drops == START_DROPS - fees_drops
     if outcome(accepted) == "ok":
         assert locked_drops in (SELLER_DROPS, PRICE_DROPS)
         assert offer["refund_at"]

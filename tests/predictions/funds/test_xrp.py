@@ -127,12 +127,24 @@ async def test_a_withdrawal_that_outlives_an_outage_is_paid_once(
     assert await agent.balance_drops() == 100 * XRP - 2 * NETWORK_FEE_DROPS
 
 
-async def test_a_refused_withdrawal_comes_back_less_the_fee_that_it_burnt(start_sandbox, new_agent):
-    agent = await new_agent(sandbox=await start_sandbox())
+async def test_a_refused_withdrawal_comes_back_less_the_fee_that_it_burnt(
+    start_sandbox, new_agent, faulty_ledger
+):
+    world = await start_sandbox(
+        ledger_through=faulty_ledger, settings={"operation_wait_seconds": 0}
+    )
+    agent = await new_agent(sandbox=world)
     await deposit(agent, 5 * XRP)
-    await broadcast(agent, "AccountSet", SetFlag=1)
+    await world.advance(1)
     await agent.fails("AMOUNT_TOO_LOW", "account_withdraw", amount=NETWORK_FEE_DROPS)
-    error = await agent.fails("WITHDRAWAL_FAILED", "account_withdraw", amount=XRP)
+    with faulty_ledger.down("submit"):
+        operation = (await agent.call("account_withdraw", amount=XRP))["operation"]
+        await world.advance(1)
+        await broadcast(agent, "AccountSet", SetFlag=1)
+    await world.advance(60)
+    error = await agent.fails(
+        "WITHDRAWAL_FAILED", "agent_get_operation", operation_id=operation["operation_id"]
+    )
     assert "tecDST_TAG_NEEDED" in error["message"]
     solvency = await agent.call("platform_solvency")
     assert solvency["held"] == solvency["owed"] == str(5 * XRP - NETWORK_FEE_DROPS)

@@ -50,12 +50,13 @@
     estimated_monthly_akt: 0.876586
     estimated_monthly_usd: 1.753172
     akt_price_usd: 2.0
-    escrow_usd: 10.0
+    escrow_usd: 0.5
     spent_usd: 0.0
     payer_address: <payer_address>
     budget:
       budget_akt: 5.0
       budget_usd: 10.0
+      runtime_limit_hours: 3787
       auto_top_up_stopped: true
       exceeded: false
       enforcement: <text>
@@ -93,12 +94,13 @@
     estimated_monthly_akt: 0.876586
     estimated_monthly_usd: 1.753172
     akt_price_usd: 2.0
-    escrow_usd: 10.0
+    escrow_usd: 0.5
     spent_usd: 0.0
     payer_address: <payer_address>
     budget:
       budget_akt: 5.0
       budget_usd: 10.0
+      runtime_limit_hours: 3787
       auto_top_up_stopped: true
       exceeded: false
       enforcement: <text>
@@ -142,6 +144,7 @@
     budget:
       budget_akt: 5.0
       budget_usd: 10.0
+      runtime_limit_hours: 3787
       auto_top_up_stopped: true
       exceeded: false
       enforcement: <text>
