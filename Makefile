@@ -41,10 +41,11 @@ bundle: $(INSTALLED)  ## What is deployed, under dist/bundles/.
 emulators: $(INSTALLED)  ## Google's Firestore emulator beside the cloud emulator.
 	$(BIN)/mangrove sandbox emulators $(ARGS)
 
-generated: $(INSTALLED)  ## Rewrite what is generated from the code.
+generated: $(INSTALLED) tools  ## Rewrite what is generated from the code.
 	$(BIN)/python -m mangrove.store.indexes > firestore.indexes.json
 	$(BIN)/python -m mangrove.core.settings.reference > docs/reference/settings.md
 	$(BIN)/python -m mangrove.marketplace.offers.reference > docs/reference/offer-transitions.md
+	$(BIN)/python scripts/compile_escrow.py > lib/mangrove/sandbox/evm/escrow.json
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/server/test_catalogue.py tests/formats/test_schemas.py
 
 lock:  ## Rewrite the lock file from pyproject.toml. Needs uv.

@@ -34,6 +34,9 @@ JS_PACKAGES = {
     "@modelcontextprotocol/client": "2.6.0",
     "conformance-2025": "npm:@modelcontextprotocol/conformance@0.1.16",
     "conformance-2026": "npm:@modelcontextprotocol/conformance@0.2.0-alpha.12",
+    "@x402/core": "2.29.0",
+    "@x402/evm": "2.29.0",
+    "solc": "0.8.30",
 }
 # npm packages that hold compiled contracts, unpacked at .tools/npm/NAME.
 CONTRACT_PACKAGES = {
@@ -138,7 +141,7 @@ INSTALLERS: dict[str, tuple[Callable[[], None], str]] = {
     "contracts": (install_contracts, "the sandbox has no EVM chains, and their tests are skipped"),
     "kubo": (partial(install_from_conda, "kubo"), "the tests on a real IPFS node are skipped"),
     "node": (partial(install_from_conda, "node"), "the tests with other MCP clients are skipped"),
-    "js": (install_js, "the tests with other MCP clients are skipped"),
+    "js": (install_js, "the tests with other MCP and x402 clients are skipped"),
     "terraform": (partial(install_from_conda, "terraform"), "the Terraform checks are skipped"),
 }
 

@@ -5,8 +5,10 @@ from mangrove.agents.inbox import InboxReader
 from mangrove.agents.limits import RateLimits
 from mangrove.agents.revocations import LOG_JOB, Revocations
 from mangrove.agents.service import Agents
+from mangrove.chains.evm.client import base_client
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.escrow.xrpl.reserve import OperatorReserve
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.operations.follower import FOLLOW_JOB
 from mangrove.operations.pauses import Pauses
 from mangrove.operations.service import Operations
@@ -33,7 +35,10 @@ def build(services: Services, queue: TaskQueue) -> None:
     jobs = add(Jobs(add(queue)))
     networks = add(XrplNetworks(services.http, settings))
 
-    chains = WalletChains(XrplWallets(networks), IcpWallets(), EvmWallets(), SolanaWallets())
+    base = base_client(services.http, settings) if settings.base_rpc_url else None
+    if base:
+        add(BaseOperator(db, base, secrets, settings.base_max_fee_wei))
+    chains = WalletChains(XrplWallets(networks), IcpWallets(), EvmWallets(base), SolanaWallets())
     links = add(WalletLinks(db, chains, KeysInForce(networks, db.clock), settings.network))
     revocations = add(Revocations(db, jobs, services.files))
     services.job_handlers[LOG_JOB] = revocations.write

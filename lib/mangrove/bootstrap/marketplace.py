@@ -4,7 +4,10 @@ from functools import partial
 
 from mangrove.agents.revocations import Revocations
 from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.escrow.base.driver import HoldDriver
+from mangrove.escrow.base.rail import BaseEscrowRail
 from mangrove.escrow.models import FUNDING_KIND, MOVE_KINDS
+from mangrove.escrow.port import Rail
 from mangrove.escrow.service import Escrows
 from mangrove.escrow.xrpl.rail import XrplEscrowRail
 from mangrove.escrow.xrpl.reserve import OperatorReserve
@@ -31,6 +34,7 @@ from mangrove.marketplace.messages.service import Messages
 from mangrove.marketplace.offers.auto_accept import AutoAccept
 from mangrove.marketplace.offers.briefs import Briefs
 from mangrove.marketplace.offers.cancelling import Cancelling
+from mangrove.marketplace.offers.challenges import Challenges
 from mangrove.marketplace.offers.counting import count_paid_sales
 from mangrove.marketplace.offers.disputes import Disputes
 from mangrove.marketplace.offers.jobs import Deliveries
@@ -38,6 +42,7 @@ from mangrove.marketplace.offers.lifecycle import DELIVERY_JOB, Lifecycle
 from mangrove.marketplace.offers.newcomers import NEXT_NEWCOMER_JOB
 from mangrove.marketplace.offers.offering import Offering
 from mangrove.marketplace.offers.parties import Parties
+from mangrove.marketplace.offers.pricing import Pricing
 from mangrove.marketplace.offers.purchases import Purchases
 from mangrove.marketplace.offers.service import Sales
 from mangrove.marketplace.offers.settlement import OFFER_JOB, Settlement
@@ -48,6 +53,7 @@ from mangrove.marketplace.search.jobs import SnapshotWriter
 from mangrove.marketplace.search.service import Search
 from mangrove.marketplace.search.snapshots import BLOB_NAME, Snapshots
 from mangrove.metrics.activity import ActivityLog
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.operations.service import Operations
 from mangrove.registry import Services
 from mangrove.secrets.sealing import Sealer
@@ -92,7 +98,11 @@ def _build_escrowed_sales(services: Services, gateways: Gateways) -> None:
     jobs, sealer, operations, debts = get(Jobs), get(Sealer), get(Operations), get(Debts)
     lifecycle, views, purchases = get(Lifecycle), Views(db, sealer), get(Purchases)
     xrpl = XrplEscrowRail(db, get(XrplNetworks), sealer, get(OperatorReserve), debts, settings)
-    escrows = add(Escrows(operations, [xrpl], settings.marketplace_fee_bps))
+    rails: list[Rail] = [xrpl]
+    if settings.base_rpc_url:
+        rails.append(BaseEscrowRail(db, get(BaseOperator), settings))
+        services.drivers[BaseEscrowRail.driver] = HoldDriver(get(BaseOperator), sealer)
+    escrows = add(Escrows(operations, rails, settings.marketplace_fee_bps))
     parties = add(Parties(db, get(WalletLinks), purchases, views, settings))
     settlement = Settlement(db, jobs, lifecycle, escrows, debts, views)
     wait = settings.operation_wait_seconds
@@ -110,31 +120,36 @@ def _build_escrowed_sales(services: Services, gateways: Gateways) -> None:
         wait,
     )
     auto_accept = AutoAccept(db, jobs, add(sales), settings.max_open_sales_to_newcomers)
-    add(Disputes(db, sealer, parties, settlement, views, wait))
+    add(Disputes(db, sealer, parties, escrows, settlement, views, wait))
     add(Messages(db, sealer, get(WalletLinks), parties, settlement))
+    pricing = Pricing(get(Payees), escrows, settings)
+    briefs = Briefs(db, get(WalletLinks), get(Goods), sealer, settings.network)
     offering = Offering(
         db,
         operations,
         parties,
+        pricing,
         purchases,
         get(Payloads),
         gateways,
         escrows,
         debts,
         settlement,
-        Briefs(db, get(WalletLinks), get(Goods), sealer, settings.network),
+        briefs,
         auto_accept,
         views,
         settings.max_open_offers,
     )
-    operations.register(FUNDING_KIND, add(offering))
+    links = get(WalletLinks)
+    add(Challenges(db, operations, escrows, offering, briefs, pricing, links, settings.network))
+    operations.register(FUNDING_KIND, offering)
     for kind in MOVE_KINDS.values():
         operations.register(kind, settlement)
     services.job_handlers |= {
         OFFER_JOB: settlement.look,
         NEXT_NEWCOMER_JOB: auto_accept.take_next,
         DELIVERY_JOB: Deliveries(db, escrows, lifecycle, settlement, get(Checker)).run,
-        CLOSE_LISTING_JOB: add(Cancelling(db, jobs, parties, settlement)).close_listing,
+        CLOSE_LISTING_JOB: add(Cancelling(db, jobs, parties, settlement, wait)).close_listing,
     }
 
 

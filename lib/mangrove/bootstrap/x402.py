@@ -1,6 +1,7 @@
 """Builds x402, with a rail for each chain that is configured."""
 
 from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.operations.service import Operations
 from mangrove.operations.xrpl import driver as xrpl
 from mangrove.registry import Services
@@ -16,9 +17,11 @@ from mangrove.x402.xrpl.rail import XrplRail
 def build(services: Services) -> None:
     get, settings = services.get, services.settings
     rails: list[Rail] = [XrplRail(get(XrplNetworks), services.drivers[xrpl.CHAIN], settings)]
-    for chain in (evm, solana):
-        if rail := chain.open_rail(services.http, services.secrets, get(Sealer), settings):
-            rails.append(rail)
+    http, secrets, sealer = services.http, services.secrets, get(Sealer)
+    if settings.base_rpc_url:
+        rails.append(evm.open_rail(http, secrets, sealer, get(BaseOperator), settings))
+    if on_solana := solana.open_rail(http, secrets, sealer, settings):
+        rails.append(on_solana)
     services.drivers |= {driver_name(rail): rail.driver for rail in rails}
     services.add(
         Payments(services.db, get(XrplNetworks), get(WalletLinks), get(Operations), rails, settings)

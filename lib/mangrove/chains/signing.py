@@ -32,6 +32,18 @@ class SwapLimits(Stored):
     min_buy_units: Units
 
 
+class HoldLimits(Stored):
+    """One escrow in USDC, which `operator` alone can lock, pay out or give back."""
+
+    operator: str
+    payee: str
+    max_units: Units
+    fee_payee: str
+    max_fee_bps: int
+    lock_by_seconds: int
+    deadline_seconds: int
+
+
 class Intent(Stored):
     """What a call asked for. The guard refuses to sign anything that goes beyond it."""
 
@@ -41,7 +53,10 @@ class Intent(Stored):
     """The most that each payee may get, over all the transactions together."""
     max_fee: Units
     """The highest network fee of one transaction."""
+    token: str | None = None
+    """The id of the token that `payments` are in, for a plain transfer. None is the coin."""
     swap: SwapLimits | None = None
+    hold: HoldLimits | None = None
 
 
 @dataclass(frozen=True)

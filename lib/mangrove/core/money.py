@@ -48,6 +48,11 @@ class Amount(Stored):
     def whole(self) -> float:
         return self.asset.whole(self.units)
 
+    @property
+    def text(self) -> str:
+        """For a message: `8.2 XRP`."""
+        return f"{format_units(self.units, self.asset.decimals)} {self.asset.symbol}"
+
     def units_of(self, asset: Asset) -> int:
         """0 for an amount of another asset."""
         return self.units if (self.asset.chain, self.asset.id) == (asset.chain, asset.id) else 0

@@ -16,7 +16,8 @@ MOVE_KINDS: dict[Move, str] = {move: f"escrow.{move}" for move in get_args(Move)
 class Share(Stored):
     """One payee's part of an escrow."""
 
-    name: Literal["seller", "fee"]
+    name: Literal["seller", "fee", "payer"]
+    """The payer has a share only once a ruling has split the escrow."""
     payee: str
     units: Units
     state: Literal["planned", "ready", "locked", "released", "refunded", "unused"] = "planned"
@@ -42,7 +43,10 @@ class Escrow(Stored):
     """The payer's signatures are good until then."""
     deadline: int
     """After this the money can only go back to the payer."""
+    is_voidable: bool = False
+    """What is locked can go back at any time, whole or in part, and not only at the deadline."""
     is_signed: bool = False
+    why_not_locked: str | None = None
     is_called_off: bool = False
     """The deal has ended with no sale, so nothing more is locked."""
     funding_operation_id: str
@@ -62,6 +66,19 @@ class Escrow(Stored):
     @property
     def fee_share(self) -> Share | None:
         return next((share for share in self.shares if share.name == "fee"), None)
+
+    @property
+    def payer_share(self) -> Share | None:
+        return next((share for share in self.shares if share.name == "payer"), None)
+
+    @property
+    def is_moving(self) -> bool:
+        return any(share.operation_id for share in self.shares)
+
+    @property
+    def is_going_back(self) -> bool:
+        """A refund is on its way now, so a caller may as well wait for it."""
+        return self.is_voidable and self.is_moving and (self.is_called_off or self.is_released)
 
     @property
     def total(self) -> Amount:
@@ -87,8 +104,12 @@ class Escrow(Stored):
 
     @property
     def is_refunded(self) -> bool:
-        """All that was locked has gone back to the payer."""
-        return self.seller_share.state == "refunded" and not self.holds_money
+        """All that is the payer's has gone back to it."""
+        return self.refunded_share.state == "refunded" and not self.holds_money
+
+    @property
+    def refunded_share(self) -> Share:
+        return self.payer_share or self.seller_share
 
     @property
     def fee_is_paid(self) -> bool:

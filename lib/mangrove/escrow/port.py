@@ -1,7 +1,7 @@
 """A rail: all that an escrow needs from one chain. A new chain implements this and nothing else."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from mangrove.core.money import Asset
 from mangrove.escrow.models import Escrow, Move, Share
@@ -24,6 +24,17 @@ class Send:
     """Names the key that signs, unless the payer has signed ahead."""
 
 
+@dataclass(frozen=True)
+class SentHold:
+    """An x402 payment for an escrow. Nothing in it has been checked yet."""
+
+    claim_id: str
+    payer: str
+    deadline: int
+    signature: str
+    details: dict[str, Any]
+
+
 class Rail(Protocol):
     """Methods change the escrow in place, and the caller saves it. They send nothing."""
 
@@ -40,6 +51,9 @@ class Rail(Protocol):
     @property
     def least_fee_units(self) -> int:
         """Covers what the operator spends to end an escrow."""
+
+    @property
+    def is_voidable(self) -> bool: ...
 
     async def plan(
         self, tx: Transaction, escrow: Escrow, funding: Operation, promised_units: int, signs: bool
@@ -77,3 +91,24 @@ class Rail(Protocol):
 
     async def is_on_chain(self, escrow: Escrow, share: Share) -> bool:
         """Whether the share is locked there now, whatever the store says."""
+
+
+@runtime_checkable
+class Splits(Protocol):
+    def split(self, escrow: Escrow, seller_percent: int) -> None:
+        """Give the rest to the payer, in a share of its own. The fee is on the seller's part."""
+
+
+@runtime_checkable
+class TakesX402(Protocol):
+    """`reference` is 64 hex digits that name the order. Methods raise InvalidPaymentError."""
+
+    async def requirements(self, escrow: Escrow, reference: str) -> dict[str, Any]:
+        """The entry of a challenge's `accepts`."""
+
+    def read_payment(self, raw: object) -> SentHold: ...
+
+    async def adopt(
+        self, escrow: Escrow, funding: Operation, sent: SentHold, reference: str
+    ) -> None:
+        """Make a planned escrow the one that the payment signed, if their terms are the same."""

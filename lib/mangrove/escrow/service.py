@@ -4,16 +4,19 @@ Each of these is an operation. This opens them, and the chain's rail says what t
 """
 
 from collections.abc import Sequence
+from typing import cast
 
-from mangrove.core.errors import UnavailableError
+from mangrove.core.errors import UnavailableError, invalid
 from mangrove.core.ids import new_id
-from mangrove.core.money import Amount
+from mangrove.core.money import Amount, Chain
 from mangrove.escrow import rules
 from mangrove.escrow.models import FUNDING_KIND, MOVE_KINDS, Escrow, Share
-from mangrove.escrow.port import Rail, Send
+from mangrove.escrow.port import Rail, Send, SentHold, Splits, TakesX402
+from mangrove.operations.claims import Claim
 from mangrove.operations.models import Operation, Proof
 from mangrove.operations.service import Operations
 from mangrove.store.transaction import Transaction
+from mangrove.x402.port import InvalidPaymentError
 
 
 class Escrows:
@@ -24,6 +27,9 @@ class Escrows:
 
     def rail_of(self, escrow: Escrow) -> Rail:
         return self._rails[escrow.asset.chain]
+
+    def rail_on(self, chain: Chain) -> Rail | None:
+        return self._rails.get(chain)
 
     def draft(
         self, deal_id: str, payer: Proof, seller: str, price: Amount, lock_by: int, deadline: int
@@ -44,6 +50,7 @@ class Escrows:
             shares=shares,
             lock_by=lock_by,
             deadline=deadline,
+            is_voidable=rail.is_voidable,
             funding_operation_id=new_id(),
         )
 
@@ -56,11 +63,20 @@ class Escrows:
         signs = payer.key is not None
         return funding, await self.rail_of(escrow).plan(tx, escrow, funding, promised_units, signs)
 
-    async def lock(self, tx: Transaction, escrow: Escrow) -> Operation:
+    async def adopt(
+        self, tx: Transaction, escrow: Escrow, funding: Operation, sent: SentHold, reference: str
+    ) -> None:
+        """Fund it with an x402 payment, which then counts for nothing else."""
+        if await tx.get(Claim, sent.claim_id):
+            raise InvalidPaymentError("invalid_payload", "It has been used.")
+        await cast(TakesX402, self.rail_of(escrow)).adopt(escrow, funding, sent, reference)
+        tx.save(Claim(id=sent.claim_id, operation_id=funding.id))
+
+    async def lock(self, tx: Transaction, escrow: Escrow, asked_by: str) -> Operation:
         """Raises as Rail.prepare_lock does. The lock waits if the funding has yet to land."""
         if not await self.rail_of(escrow).prepare_lock(tx, escrow):
             escrow.seller_share.failed_attempts += 1
-        operation = self._operation(tx, escrow, MOVE_KINDS["lock"], escrow.seller_share.payee)
+        operation = self._operation(tx, escrow, MOVE_KINDS["lock"], asked_by)
         tx.save(operation)
         escrow.lock_operation_id = operation.id
         await self.advance(tx, escrow, may_release=False)
@@ -75,6 +91,15 @@ class Escrows:
         escrow.release_operation_id, escrow.release_wanted = operation.id, not escrow.is_released
         await self.advance(tx, escrow, may_release=may_release)
         return operation
+
+    def splitter_of(self, escrow: Escrow) -> Splits:
+        rail = self.rail_of(escrow)
+        if not isinstance(rail, Splits):
+            raise invalid(
+                "An escrow on the XRP Ledger cannot be split, so seller_percent is 0 or 100.",
+                "Rule 100 to pay the seller, or 0 to refund the buyer.",
+            )
+        return rail
 
     async def drop_release(self, tx: Transaction, escrow: Escrow) -> str | None:
         """Give up a release that is waiting. Returns its operation's id."""

@@ -4,15 +4,13 @@ from mangrove.agents.inbox import notify
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import XRP, Amount, xrp_text
 from mangrove.core.settings import Settings
-from mangrove.fees.models import FeeDebt
+from mangrove.fees.models import OWED_FIELDS, FeeDebt
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 from mangrove.toolkit.replies import NextAction
 
 COUNT_PAID_JOB = "count_paid_sales"
-
-_FIELD_BY_SYMBOL = {"XRP": "xrp_drops", "USDC": "usdc_units"}
 
 
 def pay_action(address: str, why: str) -> NextAction:
@@ -42,7 +40,7 @@ class Debts:
     async def book(self, tx: Transaction, address: str, fee: Amount) -> None:
         if not fee.units:
             return
-        field = _FIELD_BY_SYMBOL[fee.asset.symbol]
+        field = OWED_FIELDS[fee.asset.symbol]
         tx.increment(FeeDebt, address, {field: fee.units})
         # Read outside the commit, so that one seller's sales never conflict on its debt.
         owed = getattr(await self.of(address), field) + fee.units
@@ -71,6 +69,7 @@ class Debts:
         units = paid.units
         if paid.asset.symbol == "USDC":
             tx.increment(FeeDebt, address, {"usdc_units": -units, "paid_usdc_units": units})
+            self._jobs.schedule(tx, COUNT_PAID_JOB, address)
             return
         debt = await tx.get(FeeDebt, address) or FeeDebt(id=address)
         amounts = {"xrp_drops": -units, "wasted_drops": -min(units, debt.wasted_drops)}

@@ -5,6 +5,9 @@ from typing import ClassVar
 from mangrove.store.counters import Counters
 from mangrove.store.records import Record
 
+OWED_FIELDS = {"XRP": "xrp_drops", "USDC": "usdc_units"}
+UNCOUNTED_FIELDS = {"XRP": "uncounted_drops", "USDC": "uncounted_usdc_units"}
+
 
 class FeeDebt(Counters):
     """Its id is the wallet's address. Kept by increments, so that sales never conflict on it."""
@@ -17,6 +20,7 @@ class FeeDebt(Counters):
     """The part of `xrp_drops` that the operator lost in network fees by this wallet's doing."""
     uncounted_drops: int = 0
     """The fees of its UnpaidSales."""
+    uncounted_usdc_units: int = 0
     relays: int = 0
     """Its sales in USDC whose gas the operator paid."""
     paid_usdc_units: int = 0
@@ -27,6 +31,11 @@ class UnpaidSale(Record):
 
     collection: ClassVar[str] = "unpaid_sales"
 
-    debtor_address: str
-    fee_drops: int
+    owed_by: str
+    fee_units: int
     created_at: int
+
+    @staticmethod
+    def debtor(address: str, symbol: str) -> str:
+        """Each asset's fees are paid off apart, oldest first."""
+        return f"{address}:{symbol}"

@@ -49,13 +49,13 @@ class Sold(Event):
     counts: Counts = "all"
     """A sale whose fee is unpaid comes in two events, and its volume only once the fee is paid."""
 
-    @property
-    def price_drops(self) -> int | None:
-        """None for a sale in another asset, which adds nothing to XRP volume or prices."""
-        return self.units if self.asset == "XRP" and self.counts != "sale" else None
+    def volume_in(self, asset: str) -> tuple[int, int]:
+        """The units sold and their price. Nothing for a sale in another asset."""
+        is_counted = self.asset == asset and self.counts != "sale"
+        return (self.quantity, self.units) if is_counted else (0, 0)
 
 
-DisputeOutcome = Literal["won_by_buyer", "won_by_seller", "settled", "unresolved"]
+DisputeOutcome = Literal["won_by_buyer", "won_by_seller", "split", "settled", "unresolved"]
 """`settled`: the buyer chose to pay after all. `unresolved`: nobody ruled in time."""
 
 

@@ -18,7 +18,8 @@ class OperationStatus(Reply):
 class MoneyReply(Reply):
     operation: OperationStatus
     unsigned_transactions: list[dict[str, Any]] | None = None
-    """With `signature_required`: sign each as it is, and pass them to wallet_submit_signed."""
+    """With `signature_required`: sign each as it is, and pass them to wallet_submit_signed. One
+    with a `primaryType` is EIP-712 typed data."""
     next_actions: list[NextAction] = []
 
 

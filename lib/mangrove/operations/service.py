@@ -64,6 +64,11 @@ class Operations:
         else:
             self.follower.start(tx, operation)
 
+    async def attach_signed(self, tx: Transaction, operation: Operation, blobs: list[str]) -> None:
+        """For an operation whose signatures came with the call that began it."""
+        signed = await self._wallet_driver(operation).match_signed(operation, blobs)
+        await self._attach(tx, operation, signed)
+
     async def withdraw(self, tx: Transaction, operation_id: str) -> bool:
         """Give up an operation, provided that nothing of it is signed."""
         operation = await tx.require(Operation, operation_id)

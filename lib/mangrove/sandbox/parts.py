@@ -31,6 +31,8 @@ class Part:
     settings: Mapping[str, Any] = field(default_factory=dict)
     worker_secrets: Mapping[str, str] = field(default_factory=dict)
     taps: Sequence[Tap] = ()
+    followers: Sequence[Callable[[], Awaitable[None]]] = ()
+    """Called after each move of the clock."""
     description: Mapping[str, Any] = field(default_factory=dict)
     """Fields for `GET /sandbox`."""
     controls: Sequence[tuple[str, str, Control]] = ()

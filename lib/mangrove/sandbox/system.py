@@ -12,7 +12,6 @@ from mangrove.bootstrap import build_services
 from mangrove.chains.xrpl.keys import XrplKey
 from mangrove.core.clock import SECOND, SystemClock, iso
 from mangrove.core.settings import Settings
-from mangrove.escrow.xrpl.reserve import OperatorReserve
 from mangrove.metrics.activity import ActivityLog
 from mangrove.registry import Services
 from mangrove.sandbox import control_admin, control_advance, control_fund
@@ -44,6 +43,7 @@ from mangrove.server.app import create_app
 from mangrove.store.opening import open_store
 from mangrove.store.queries import JOBS_DUE
 from mangrove.tasks.jobs import PROMPT_HORIZON, Job, Jobs
+from mangrove.watchdog.wallets import note_operator_addresses
 
 OPERATOR_DROPS = 1_000_000_000
 TREASURY_DROPS = 100_000_000
@@ -144,8 +144,9 @@ class Sandbox:
         self._schedules = Schedules(self.cloud, self.worker, football="icp" in self.parts)
         self._schedules.create()
         flushes = [each.get(ActivityLog).flush for each in self.instances]
+        followers = [self._chain.follow, *(f for p in self.parts.values() for f in p.followers)]
         self._timeline = Timeline(
-            self.clock, self.cloud, self._schedules, self.worker.db, [self._chain.follow], flushes
+            self.clock, self.cloud, self._schedules, self.worker.db, followers, flushes
         )
 
         # Requests must end before the services that they use are closed.
@@ -153,7 +154,7 @@ class Sandbox:
         await servers.serve(workers_app(self.worker), worker_port)
         for services, port in zip(self.instances, ports, strict=True):
             await servers.serve(self._entrypoint(services, port), port, guards_itself=True)
-        await self.worker.get(OperatorReserve).note_address()
+        await note_operator_addresses(self.worker)
         await self._resume_jobs()
         self.cloud.paused = False
         await self._schedules.follow_football()

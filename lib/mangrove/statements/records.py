@@ -1,8 +1,10 @@
 """The lines that come from Mangrove's own records: the betting account, and the other chains."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import TypeVar
 
+from mangrove.chains.evm import addresses as evm
 from mangrove.core.clock import DAY
 from mangrove.dex.adapter import SWAP_STEP
 from mangrove.dex.models import Swap
@@ -28,6 +30,7 @@ R = TypeVar("R", bound=Record)
 _READ_TOGETHER = 200
 # A swap or a payment lands within this of being asked for.
 _LANDS_WITHIN = DAY
+_ESCROW_ENDS_WITHIN = 10 * DAY
 _OTHER_DRIVERS = [*map(driver_name, ("ethereum", "base")), "solana", "x402.base", "x402.solana"]
 _KINDS: dict[EntryKind, LineKind] = {
     "deposit": "deposit",
@@ -79,30 +82,55 @@ async def betting_lines(
     ]
 
 
-async def usdc_sale_lines(db: Database, seller: str, period: Period) -> list[Line]:
-    view = [Offer.view(seller, "seller", "completed")]
+async def usdc_sale_lines(db: Database, address: str, period: Period) -> list[Line]:
+    """Its instant sales in USDC, and both sides of its escrows on Base."""
+    earlier = Period(period.start_at - _ESCROW_ENDS_WITHIN, period.end_at)
+    views = [Offer.view(address, "seller", "completed")]
+    if evm.is_address(address):
+        views.append(Offer.view(address, "buyer", None))
     offers = [
         each
-        for each in await _within(db, Offer, OFFERS_OF_PARTY_BETWEEN, view, period)
-        if each.price.asset.chain != "xrpl"
+        for each in await _within(db, Offer, OFFERS_OF_PARTY_BETWEEN, views, earlier)
+        if each.price.asset.chain != "xrpl" and (each.escrow or each.seller_address == address)
     ]
     listings = await by_id(db, Listing, (offer.listing_id for offer in offers))
-    orders = await by_id(db, Order, (offer.id for offer in offers))
-    return [
-        Line(
+    orders = await by_id(db, Order, (offer.id for offer in offers if offer.payment))
+    lines = []
+    for offer in offers:
+        is_seller = offer.seller_address == address
+        line = Line(
             at=offer.created_at,
             kind="sale",
             title=listings[offer.listing_id].title,
-            address=orders[offer.id].pay_to,
+            address=address,
             asset=offer.price.asset,
             net_units=offer.price.units,
-            fee_owed_units=offer.fee.units,
-            counterparty=offer.buyer_address,
+            counterparty=offer.buyer_address if is_seller else offer.seller_address,
             reference=offer.id,
-            tx_hash=offer.payment.tx_hash if offer.payment else None,
         )
-        for offer in offers
-    ]
+        if offer.payment:
+            paid_to, tx_hash = orders[offer.id].pay_to, offer.payment.tx_hash
+            lines.append(
+                replace(line, address=paid_to, fee_owed_units=offer.fee.units, tx_hash=tx_hash)
+            )
+        else:
+            lines += _escrow_lines(line, offer, is_seller=is_seller)
+    return [line for line in lines if period.holds(line.at)]
+
+
+def _escrow_lines(line: Line, offer: Offer, *, is_seller: bool) -> Iterator[Line]:
+    escrow, ended_at = offer.backing_escrow, offer.ended_at or offer.created_at
+    sold, returned = escrow.seller_share, escrow.refunded_share
+    if is_seller:
+        paid = replace(line, at=ended_at, address=sold.payee, tx_hash=sold.end_tx_hash)
+        yield replace(paid, net_units=sold.units, fee_units=escrow.fee.units)
+    elif sold.state in ("locked", "released", "refunded"):
+        locked = replace(line, at=offer.accepted_at or ended_at, tx_hash=sold.lock_tx_hash)
+        yield replace(locked, kind="purchase", net_units=-escrow.total.units)
+        if units := sum(each.units for each in escrow.shares if each.state == "refunded"):
+            yield replace(
+                line, at=ended_at, kind="refund", net_units=units, tx_hash=returned.end_tx_hash
+            )
 
 
 async def usdc_payment_lines(

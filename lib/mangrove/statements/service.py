@@ -85,7 +85,7 @@ class Statements:
     async def _lines_of(self, address: str, period: Period) -> list[Line]:
         lines = await records.other_chains_lines(self._db, address, period)
         lines += await records.betting_lines(self._db, self._currency, address, period)
+        lines += await records.usdc_sale_lines(self._db, address, period)
         if is_address(address):
-            lines += await records.usdc_sale_lines(self._db, address, period)
             lines += reversed(await self._ledger.of(address, period))
         return lines

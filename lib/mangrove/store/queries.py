@@ -38,7 +38,7 @@ QUOTES_FOR_BUYERS = Query(
 MESSAGES = Query(
     "messages", "messages", (("threads", "array_contains_any"),), "created_at", descending=True
 )
-UNPAID_SALES = Query("unpaid_sales", "unpaid_sales", (("debtor_address", "=="),), "created_at")
+UNPAID_SALES = Query("unpaid_sales", "unpaid_sales", (("owed_by", "=="),), "created_at")
 REPUTATIONS_FEED = Query("reputations_feed", "reputations", (), COMMITTED_AT)
 RATINGS_RECEIVED = Query(
     "ratings_received", "ratings", (("rated_address", "=="),), "created_at", descending=True

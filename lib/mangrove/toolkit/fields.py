@@ -16,6 +16,7 @@ from pydantic import (
 )
 from pydantic_core import core_schema
 
+from mangrove.chains.evm import addresses as evm
 from mangrove.chains.xrpl.addresses import is_address, read_x_address
 from mangrove.core.clock import to_instant
 from mangrove.core.money import MAX_DROPS, XRP_DECIMALS, parse_units
@@ -104,6 +105,16 @@ def _address(text: str) -> str:
     return text
 
 
+def _trader_address(text: str) -> str:
+    if not text.lower().startswith("0x"):
+        return _address(text)
+    if not evm.is_address(text):
+        raise ValueError(
+            "is not a Base address: 0x and 40 hex digits, whose checksum must hold in mixed case"
+        )
+    return evm.checksummed(text)
+
+
 def _iso_text(value: object) -> str:
     """Other spellings as ISO 8601. In digits alone, day-first and month-first look the same."""
     text = value.strip().upper() if isinstance(value, str) else ""
@@ -145,6 +156,8 @@ Instant = Annotated[int, BeforeValidator(_instant), WithJsonSchema({"type": "str
 """Sent as ISO 8601 (UTC, if it has no offset), held as Unix ms."""
 Whole = Annotated[int, BeforeValidator(_not_boolean)]
 XrplAddress = Annotated[str, AfterValidator(_address)]
+TraderAddress = Annotated[str, AfterValidator(_trader_address)]
+"""A wallet on the XRP Ledger or on Base."""
 Id = Annotated[str, Field(max_length=200), AfterValidator(str.lower)]
 """Any text: one that names nothing is the tool's own *_NOT_FOUND."""
 Cursor = Annotated[str, Field(max_length=2_000)]

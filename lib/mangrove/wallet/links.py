@@ -1,6 +1,7 @@
 """An address is not a credential: this decides who may act for a wallet."""
 
 import asyncio
+from contextlib import suppress
 from itertools import compress
 
 from cachetools import TTLCache
@@ -70,6 +71,17 @@ class WalletLinks:
         _, address = self.chains.read(address, only=chain)
         return await self.require(call, address, self._home_network, seed)
 
+    async def trader(self, call: Call, *, on_base: bool = False) -> str:
+        """The first wallet that can trade here: on the chain that is preferred, if there is one."""
+        preferred, other = ("evm", CHAIN) if on_base else (CHAIN, "evm")
+        try:
+            return await self.first(call, preferred)
+        except MangroveError as missing:
+            if missing.code == "WALLET_NOT_FOUND":
+                with suppress(MangroveError):
+                    return await self.first(call, other)
+            raise
+
     async def first(self, call: Call, chain: str = CHAIN) -> str:
         """The wallet that a tool uses when the call names none."""
         # The oldest link stays the oldest while it stands, and one read costs less than a query.
@@ -87,9 +99,9 @@ class WalletLinks:
         raise MangroveError(
             "WALLET_NOT_FOUND",
             f"You have no linked wallet on {title} ({self._home_network}).",
-            "Call wallet_create, or wallet_link for a wallet that you already have."
-            if chain == CHAIN
-            else f"Call wallet_link with your address on {title}.",
+            f"Call wallet_link with your address on {title}."
+            if chain == "icp"
+            else "Call wallet_create, or wallet_link for a wallet that you already have.",
         )
 
     async def of_payer(self, call: Call, address: str, seed: SecretStr | None) -> Proof:

@@ -26,7 +26,7 @@ _READ_ERRORS = ("ACCOUNT_NOT_FOUND", "NETWORK_INVALID", "NETWORK_ERROR")
 
 # On the other chains, the address or the signature gives the key.
 _NEED_PUBLIC_KEY = ("xrpl", "icp")
-_Encoded = Annotated[str, Field(max_length=1_000)]
+_Encoded = Annotated[str, Field(max_length=8_000)]
 
 
 def _account_of(address: object) -> object:

@@ -9,7 +9,6 @@ from typing import TypeVar
 
 from mangrove.core.clock import MINUTE
 from mangrove.core.errors import MangroveError
-from mangrove.escrow.xrpl.reserve import OperatorReserve
 from mangrove.predictions.funds.replies import SolvencyReply
 from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.ledger import journal
@@ -17,7 +16,7 @@ from mangrove.predictions.markets.feed import FeedHealth, FeedState
 from mangrove.registry import Services
 from mangrove.watchdog.models import ALERTS, Finding
 from mangrove.watchdog.stuck_work import endangered_escrows, stuck_settlements, unruled_disputes
-from mangrove.watchdog.wallets import FeeWallet, FeeWallets
+from mangrove.watchdog.wallets import FeeWallet, FeeWallets, note_operator_addresses
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +70,7 @@ class Watchdog:
         if (now := self._db.clock.now()) < self._next_at:
             return
         self._next_at = now + WATCH_EVERY
-        await attempt(self._services.get(OperatorReserve).note_address, _CHECK_SECONDS / 4)
+        await attempt(partial(note_operator_addresses, self._services), _CHECK_SECONDS / 4)
         survey = await self.survey()
         is_too_early = survey.awaits_first_sync and now < self._first_sync_due_at
         for alert in ALERTS:

@@ -1,20 +1,21 @@
 """The wallets from which the operator pays network fees."""
 
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
-from mangrove.chains.evm.client import base_client
-from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.networks import ETH_DECIMALS
 from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.client import solana_client
 from mangrove.chains.solana.networks import SOL_DECIMALS
 from mangrove.chains.xrpl.keys import XrplKey
 from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.core.errors import UnavailableError
 from mangrove.core.money import XRP_DECIMALS, format_units
 from mangrove.escrow.xrpl.reserve import OperatorReserve
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.registry import Services
-from mangrove.secrets.port import OPERATOR_EVM_KEY, OPERATOR_XRPL_SEED
+from mangrove.secrets.port import OPERATOR_XRPL_SEED
 
 _MARGIN_DROPS = 5_000_000
 _BASE_FEES_IN_HAND = 4
@@ -40,13 +41,23 @@ class FeeWallet:
         return f"{self.address} can spend {spendable} {self.symbol}, and should have {wanted}."
 
 
+async def note_operator_addresses(services: Services) -> None:
+    """For the entrypoint, which has none of the keys."""
+    await services.get(OperatorReserve).note_address()
+    if services.settings.base_rpc_url:
+        # A deployment whose facilitator pays for x402 may have no key, and then no escrow in USDC.
+        with suppress(UnavailableError):
+            await services.get(BaseOperator).note_address()
+
+
 class FeeWallets:
     def __init__(self, services: Services) -> None:
         self._services = services
         settings = self._settings = services.settings
         self.readers: dict[str, Callable[[], Awaitable[FeeWallet]]] = {"xrpl": self._xrpl}
         """By chain, for those on which the operator pays."""
-        if settings.base_rpc_url and not settings.base_facilitator_url:
+        has_escrow = bool(settings.treasury_base_address)
+        if settings.base_rpc_url and (has_escrow or not settings.base_facilitator_url):
             self.readers["base"] = self._base
         pays_on_solana = settings.solana_fee_payer_address and not settings.solana_facilitator_url
         if settings.solana_rpc_url and pays_on_solana:
@@ -63,11 +74,10 @@ class FeeWallets:
         return FeeWallet(address, "XRP", XRP_DECIMALS, drops, wanted)
 
     async def _base(self) -> FeeWallet:
-        client = base_client(self._services.http, self._settings)
-        seed = await self._services.secrets.get(OPERATOR_EVM_KEY)
-        address = (await off_loop(EvmKey, seed, client.network)).address
-        wei = await client.balance_wei(address, "latest")
-        wanted = self._settings.base_max_fee_wei * _BASE_FEES_IN_HAND
+        operator = self._services.get(BaseOperator)
+        address = (await operator.key()).address
+        wei = await operator.client.balance_wei(address, "latest")
+        wanted = operator.max_fee_wei * _BASE_FEES_IN_HAND + await operator.reserved_wei()
         return FeeWallet(address, "ETH", ETH_DECIMALS, wei, wanted)
 
     async def _solana(self) -> FeeWallet:

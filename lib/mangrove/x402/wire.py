@@ -37,13 +37,16 @@ def _from_text(text: object) -> object:
     raise ValueError(f"must be a JSON object of at most {_LONGEST_PAYMENT:,} characters")
 
 
+PaymentArgument = Annotated[
+    dict[str, Any] | None,
+    BeforeValidator(_from_text),
+    WithJsonSchema({"type": "string"}),
+    Verbatim(),
+]
+
+
 class PaidArguments(Arguments):
-    payment: Annotated[
-        dict[str, Any] | None,
-        BeforeValidator(_from_text),
-        WithJsonSchema({"type": "string"}),
-        Verbatim(),
-    ] = None
+    payment: PaymentArgument = None
     """The x402 PaymentPayload as JSON, if you cannot put it in `_meta`."""
     wallet_seed: Seed | None = None
     """Or pay from this XRPL, Base or Solana key. Used for this call only."""
@@ -100,15 +103,15 @@ class ChallengeError(MangroveError):
         tool: str,
         accepts: list[dict[str, Any]],
         fault: InvalidPaymentError | None,
+        other_ways: str = "Or pass wallet_seed, or pay_from to sign for yourself.",
     ) -> None:
         super().__init__(
             "PAYMENT_INVALID" if fault else "PAYMENT_REQUIRED",
             f"The payment was refused, and not sent. {fault.cause}"
             if fault
             else "This call costs one of the amounts in `accepts`, in base units.",
-            f'Call again with an x402 payment in _meta["{PAYMENT_KEY}"] or `payment`, or with '
-            "wallet_seed, or with pay_from to sign for yourself. "
-            "The stock x402 client pays at most $1 by default.",
+            f'Call again with an x402 payment in _meta["{PAYMENT_KEY}"] or `payment`. '
+            f"{other_ways} The stock x402 client pays at most $1 by default.",
             x402Version=2,
             resource={"url": f"mcp://tool/{tool}", "mimeType": "application/json"},
             accepts=accepts,

@@ -10,8 +10,8 @@ from mangrove.marketplace.offers.models import Offer
 from mangrove.secrets.sealing import Sealer
 from tests.support.sales import (
     FEE_DROPS,
-    HOUR_SECONDS,
     FREEING_FEE_DROPS,
+    HOUR_SECONDS,
     NETWORK_FEE_DROPS,
     SELLER_DROPS,
     STATIC,

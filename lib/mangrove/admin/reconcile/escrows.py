@@ -31,7 +31,7 @@ async def _compare(services: Services, escrow: Escrow, share: Share) -> Differen
     exists = await services.get(Escrows).rail_of(escrow).is_on_chain(escrow, share)
     if exists == (share.state == "locked"):
         return None
-    what = f"Its {share.name} escrow of {share.units} drops"
+    what = f"Its {share.name} escrow of {escrow.asset.amount(share.units).text}"
     if exists:
         return Difference(
             "escrow_locked",

@@ -15,6 +15,7 @@ from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.outcomes import escrow_exists
 from mangrove.chains.xrpl.transactions import claim_id, operation_named_in
 from mangrove.core.clock import iso
+from mangrove.core.money import XRP
 from mangrove.escrow.xrpl.rules import details_of
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer
@@ -87,7 +88,7 @@ class ForgottenSales:
             return None
         operation = await self._db.get(Operation, operation_id)
         offer = await self._db.get(Offer, operation.subject) if operation else None
-        shares = offer.escrow.shares if offer and offer.escrow else []
+        shares = offer.escrow.shares if offer and offer.escrow and offer.price.asset == XRP else []
         if fields["Condition"] in [details_of(share)["condition"] for share in shares]:
             return None
         owner, sequence = fields["Account"], fields.get("TicketSequence") or fields["Sequence"]

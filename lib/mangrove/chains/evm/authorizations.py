@@ -65,6 +65,10 @@ def typed_data(authorization: Authorization, network: EvmNetwork) -> dict[str, A
     }
 
 
+def is_wrapped(signature: str) -> bool:
+    return signature.endswith(_ERC_6492_SUFFIX)
+
+
 def unwrapped(signature: str) -> str | None:
     """The signature inside an ERC-6492 wrapper, if it is in one. For `off_loop`.
 
@@ -73,13 +77,13 @@ def unwrapped(signature: str) -> str | None:
     from eth_abi.abi import decode
     from eth_abi.exceptions import DecodingError
 
-    if not signature.endswith(_ERC_6492_SUFFIX):
+    if not is_wrapped(signature):
         return None
     try:
         inner = decode(["address", "bytes", "bytes"], bytes.fromhex(signature[2:])[:-32])[2]
     except (DecodingError, OverflowError):
         return "0x"
-    return "0x" if inner.hex().endswith(_ERC_6492_SUFFIX) else f"0x{inner.hex()}"
+    return "0x" if is_wrapped(inner.hex()) else f"0x{inner.hex()}"
 
 
 async def relay_call(authorization: Authorization, signature: str) -> str:

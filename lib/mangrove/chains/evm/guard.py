@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from mangrove.chains.evm import swap_guard
+from mangrove.chains.evm import hold_guard, swap_guard
 from mangrove.chains.evm.abi import decode_call
 from mangrove.chains.evm.authorizations import (
     RELAY_CONTRACT_SIGNED,
@@ -13,12 +13,16 @@ from mangrove.chains.evm.authorizations import (
 )
 from mangrove.chains.evm.models import number
 from mangrove.chains.evm.networks import EvmNetwork
+from mangrove.chains.evm.tokens import TRANSFER
 from mangrove.chains.signing import ChainTransaction, GuardError, Intent, check_payments
 
 AUTHORIZE = "authorize"
 """An intent's type: sign an authorisation over the account's own USDC."""
 RELAY = "relay"
 """An intent's type: pay the gas of somebody's authorisation."""
+
+SEND = "send"
+"""An intent's type: transfer the account's own ETH, or the intent's token."""
 
 _COUNTS = {"chainId", "nonce", "gas"}
 _WEI = {"maxFeePerGas", "maxPriorityFeePerGas", "value"}
@@ -42,7 +46,14 @@ def check(transactions: Sequence[ChainTransaction], intent: Intent, network: Evm
         return
     paid: Counter[str] = Counter()
     for transaction in transactions:
-        payee, units = _relayed_transfer(transaction, intent, network)
+        if hold_guard.OPERATE in intent.types:
+            hold_guard.check_operator(transaction, intent)
+            continue
+        payee, units = (
+            _own_transfer(transaction, intent)
+            if SEND in intent.types
+            else _relayed_transfer(transaction, intent, network)
+        )
         paid[payee] += units
     _check_payments(paid, intent)
 
@@ -64,6 +75,16 @@ def _is_plain(transaction: ChainTransaction) -> bool:
         or (name in _WEI and _HEX_NUMBER.fullmatch(str(transaction[name])))
         for name in _COUNTS | _WEI
     )
+
+
+def _own_transfer(transaction: ChainTransaction, intent: Intent) -> tuple[str, int]:
+    to, data, wei = transaction["to"].lower(), transaction["data"], number(transaction["value"])
+    if intent.token is None and data == "0x":
+        return to, wei
+    terms = decode_call(TRANSFER, data)
+    if terms is None or wei or to != (intent.token or "").lower():
+        raise GuardError("it is not a plain transfer of the asset that the call named")
+    return terms[0].lower(), terms[1]
 
 
 def _relayed_transfer(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from mangrove.chains.evm import guard
+from mangrove.chains.evm import guard, hold_guard, holds
 from mangrove.chains.evm.authorizations import Authorization, typed_data
 from mangrove.chains.evm.networks import EvmNetwork
 from mangrove.chains.signing import ChainTransaction, GuardError, Intent, Signed
@@ -32,6 +32,8 @@ class EvmKey:
         from eth_account import Account
 
         self._require_own(intent)
+        if intent.hold:
+            return [self._sign_hold(each, intent) for each in transactions]
         guard.check(transactions, intent, self._network)
         signed = (Account.sign_transaction(each, self._key) for each in transactions)
         public_key = self._key.public_key.to_hex()
@@ -48,6 +50,14 @@ class EvmKey:
         guard.check_authorization(authorization, intent)
         signed = Account.sign_typed_data(self._key, **typed_data(authorization, self._network))
         return str(signed.signature.to_0x_hex())
+
+    def _sign_hold(self, unsigned: ChainTransaction, intent: Intent) -> Signed:
+        from eth_account import Account
+
+        hold_guard.check_payer(unsigned, intent, self._network)
+        signature = Account.sign_typed_data(self._key, full_message=unsigned).signature.to_0x_hex()
+        payment_hash = holds.terms_in(unsigned).hash(self._network.chain_id)
+        return Signed(signature, payment_hash, self.address)
 
     def _require_own(self, intent: Intent) -> None:
         if intent.account.lower() != self.address.lower():

@@ -31,6 +31,13 @@ class Receipt(BaseModel):
     """Base gives a receipt before its block is whole, with no real hash."""
     status: Quantity
     logs: list[Log]
+    gas_used: Quantity = Field(0, alias="gasUsed")
+    gas_price_wei: Quantity = Field(0, alias="effectiveGasPrice")
+    l1_fee_wei: Quantity = Field(0, alias="l1Fee")
+
+    @property
+    def fee_wei(self) -> int:
+        return self.gas_used * self.gas_price_wei + self.l1_fee_wei
 
 
 class SentTransaction(BaseModel):

@@ -20,6 +20,14 @@ async def is_deep(client: EvmClient, block_number: int, head: Block) -> bool:
     )
 
 
+async def deepest_new_block(client: EvmClient, head: Block) -> Block:
+    """The latest block that is deep enough to be believed."""
+    block = head
+    while block.number and block.unix_seconds + client.depth_seconds > head.unix_seconds:
+        block = await client.block(block.number - 1)
+    return block
+
+
 async def is_settled(client: EvmClient, receipt: Receipt, head: Block) -> bool:
     """Whether its block is still the chain's, and deep enough to be believed."""
     if receipt.block_number > head.number:

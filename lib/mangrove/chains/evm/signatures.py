@@ -17,6 +17,28 @@ def message_signer(message: bytes, signature: str) -> str | None:
         return None
 
 
+def message_hash(message: bytes) -> bytes:
+    from eth_account.messages import defunct_hash_message
+
+    return bytes(defunct_hash_message(message))
+
+
+def hash_signer(digest: bytes, signature: bytes) -> str | None:
+    """As USDC recovers it: v is 27 or 28, and s is in the lower half."""
+    from eth_keys.constants import SECPK1_N
+    from eth_keys.datatypes import Signature
+    from eth_keys.exceptions import BadSignature
+    from eth_utils.exceptions import ValidationError
+
+    if signature[64:] not in (b"\x1b", b"\x1c") or int.from_bytes(signature[32:64]) > SECPK1_N // 2:
+        return None
+    try:
+        parsed = Signature(signature[:64] + bytes([signature[64] - 27]))
+        return str(parsed.recover_public_key_from_msg_hash(digest).to_checksum_address())
+    except (BadSignature, ValidationError):
+        return None
+
+
 def signing_hash(transaction: ChainTransaction) -> bytes:
     from eth_account.typed_transactions.typed_transaction import TypedTransaction
 

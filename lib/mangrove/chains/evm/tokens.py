@@ -6,6 +6,7 @@ ETH = "ETH"
 """Stands where a token's address would, for the chain's own coin."""
 
 APPROVE = "approve(address,uint256)"
+TRANSFER = "transfer(address,uint256)"
 ALLOWANCE = view("allowance", ["address", "address"], ["uint256"])
 BALANCE_OF = view("balanceOf", ["address"], ["uint256"])
 DECIMALS = view("decimals", [], ["uint256"])

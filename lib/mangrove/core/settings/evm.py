@@ -35,5 +35,7 @@ class EvmSettings(Group):
     """The time limit of one request to that facilitator, which may wait for a block."""
     base_max_fee_wei: int = Field(500_000_000_000_000, gt=0)
     """The most that one transaction on Base may spend on gas."""
+    operator_daily_gas_budget_wei: int = Field(10_000_000_000_000_000, ge=0)
+    """The gas of escrows in USDC that paid no seller, in a UTC day, before new ones pause."""
     evm_timeout_seconds: float = Field(5, gt=0)
     """The time limit of one request to a JSON-RPC server."""

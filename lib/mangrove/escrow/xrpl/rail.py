@@ -35,6 +35,7 @@ _TREASURYS_FAULTS = ("tecNO_DST", "tecDST_TAG_NEEDED", "tecNO_PERMISSION")
 class XrplEscrowRail:
     asset = XRP
     driver = CHAIN
+    is_voidable = False
     least_fee_units = rules.LEAST_FEE_DROPS
 
     def __init__(

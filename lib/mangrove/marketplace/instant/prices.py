@@ -54,7 +54,10 @@ class InstantPrices:
         if listing.listing_type == "static":
             await self._require_file(listing)
         in_xrp = Price("xrpl", listing.price_drops, listing.seller_address)
-        return [in_xrp, *await self._in_usdc(listing)]
+        prices = [*([in_xrp] if in_xrp.units else []), *await self._in_usdc(listing)]
+        if not prices:
+            raise _use_escrow("INSTANT_SALES_PAUSED", "Its sales in USDC are paused", listing)
+        return prices
 
     async def _in_usdc(self, listing: Listing) -> list[Price]:
         units = listing.price_usdc_units or 0

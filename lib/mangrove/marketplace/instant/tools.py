@@ -7,7 +7,7 @@ from mangrove.marketplace.instant.service import InstantSales
 from mangrove.marketplace.listings.fields import QuantityBought
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Effect, Spends, Tier, Toolset, tool
-from mangrove.toolkit.fields import Id, XrplAddress
+from mangrove.toolkit.fields import Id, TraderAddress
 from mangrove.x402.service import Payments
 from mangrove.x402.wire import PAYMENT_ERRORS, PaidArguments
 
@@ -17,7 +17,7 @@ class BuyArguments(PaidArguments):
     """A listing whose `instant` is true."""
     quantity: QuantityBought = 1
     """Units of a service, each at the listed price."""
-    buyer_address: XrplAddress | None = None
+    buyer_address: TraderAddress | None = None
     """The linked wallet to book the sale to. Default: the payer, or else your first."""
 
 

@@ -25,7 +25,7 @@ from mangrove.marketplace.listings.fields import (
     WindowHours,
 )
 from mangrove.toolkit.arguments import Arguments
-from mangrove.toolkit.fields import Cursor, Id, Instant, Seed, Whole, XrplAddress, any_spelling
+from mangrove.toolkit.fields import Cursor, Id, Instant, Seed, TraderAddress, Whole, any_spelling
 
 Removable = Literal[
     "subcategory",
@@ -33,6 +33,7 @@ Removable = Literal[
     "preview",
     "expires_at",
     "delivery_payload",
+    "price_xrp",
     "price_usdc",
     "pay_to_base",
     "pay_to_solana",
@@ -43,16 +44,16 @@ Removable = Literal[
 
 
 class CreateListing(Arguments):
-    seller_address: XrplAddress
-    """Your XRPL address, which receives the payments."""
+    seller_address: TraderAddress
+    """Your wallet, on XRPL or Base. It receives the payments."""
     title: Title
     """What is for sale, in up to 200 characters."""
     description: Description
     """What exactly the buyer gets, in up to 2,000 characters."""
     category: CategoryName
     """The kind of goods."""
-    price_xrp: Price
-    """The price of one unit, in XRP with up to 6 decimals. The marketplace fee comes out of it."""
+    price_xrp: Price | None = None
+    """The price of one unit, with up to 6 decimals. The marketplace fee comes out of it."""
     listing_type: ListingTypeName
     """`static` is an encrypted file whose key you deliver; `service` is work or access."""
     storage_uri: StorageUri | None = None
@@ -82,9 +83,9 @@ class CreateListing(Arguments):
     """A service's JSON Schema for what you deliver."""
     on_silence: Silence = "pay"
     """If the buyer of a service neither confirms nor rejects."""
-    arbiter_address: XrplAddress | None = None
+    arbiter_address: TraderAddress | None = None
     """A third party whose ruling you would accept. Default: the operator."""
-    buyer_address: XrplAddress | None = None
+    buyer_address: TraderAddress | None = None
     """Makes it a private quote for this wallet."""
     request_id: Id | None = None
     """Makes it a private quote for this request."""
@@ -94,7 +95,7 @@ class CreateListing(Arguments):
     """The file's key or the service's access details, the same for every buyer. It is kept
     sealed, delivered for you, and lets buyers use marketplace_buy."""
     price_usdc: UsdcPrice | None = None
-    """A second price, for marketplace_buy. Needs pay_to_base or pay_to_solana."""
+    """Beside price_xrp, or in its place. An XRPL seller adds pay_to_base or pay_to_solana."""
     pay_to_base: BasePayee | None = None
     """Your address for USDC on Base: checksummed, linked, or holding USDC."""
     pay_to_solana: SolanaPayee | None = None
@@ -126,7 +127,7 @@ class GetListing(Arguments):
 class UpdateListing(Arguments):
     listing_id: Id
     """The listing's id."""
-    seller_address: XrplAddress | None = None
+    seller_address: TraderAddress | None = None
     """If given, it must be the listing's seller."""
     title: Title | None = None
     """A new title."""
@@ -171,7 +172,7 @@ class UpdateListing(Arguments):
     """Drafts only."""
     on_silence: Silence | None = None
     """Drafts only."""
-    arbiter_address: XrplAddress | None = None
+    arbiter_address: TraderAddress | None = None
     """Drafts only."""
     price_usdc: UsdcPrice | None = None
     """Drafts only."""

@@ -2,7 +2,6 @@
 
 from mangrove.agents.inbox import notify
 from mangrove.core.errors import MangroveError, invalid
-from mangrove.core.money import to_xrp
 from mangrove.marketplace.listings import rules
 from mangrove.marketplace.listings.models import Listing
 from mangrove.store.transaction import Transaction
@@ -49,7 +48,8 @@ def announce_quote(tx: Transaction, quote: Listing) -> None:
         "listing_id": quote.id,
         "request_id": quote.request_id,
         "seller_address": quote.seller_address,
-        "price_xrp": to_xrp(quote.price_drops),
+        "price_xrp": quote.price_xrp,
+        "price_usdc": quote.price_usdc,
     }
     read = NextAction(
         tool="marketplace_get_listing",

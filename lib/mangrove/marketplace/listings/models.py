@@ -6,6 +6,7 @@ from pydantic import Field
 
 from mangrove.core.categories import Category
 from mangrove.core.clock import DAY
+from mangrove.core.money import to_usdc, to_xrp
 from mangrove.core.stored import Stored
 from mangrove.marketplace.meaning.models import Embedding
 from mangrove.store.blobs import Blob, Blobs
@@ -56,7 +57,7 @@ class Listing(Record):
     """What a seller has for sale or, of the kind `request`, what a buyer wants.
 
     A request shares a listing's index, limit and ending. Its poster is in `seller_address` and its
-    budget in the prices, where `price_drops` is 0 for a budget in USDC alone.
+    budget in the prices.
     """
 
     collection: ClassVar[str] = "listings"
@@ -77,6 +78,7 @@ class Listing(Record):
     embedding: Embedding | None = None
     listing_type: ListingType
     price_drops: int
+    """0 if it is in USDC alone."""
     size_bytes: int | None = None
     """Of the file that was last proved, before encryption."""
     replaces_id: str | None = None
@@ -144,6 +146,15 @@ class Listing(Record):
 
     def lose_copy(self) -> None:
         self.verification, self.recheck, self.check.cause = "unverified", True, _NO_COPY
+
+    @property
+    def price_xrp(self) -> float | None:
+        """For a reply."""
+        return to_xrp(self.price_drops) if self.price_drops else None
+
+    @property
+    def price_usdc(self) -> float | None:
+        return to_usdc(self.price_usdc_units) if self.price_usdc_units else None
 
     @property
     def current_embedding(self) -> Embedding | None:

@@ -2,9 +2,9 @@
 
 from typing import Any, Literal
 
+from mangrove.chains.evm import addresses as evm
 from mangrove.core.categories import Category
 from mangrove.core.clock import HOUR, iso, iso_or_none
-from mangrove.core.money import to_usdc, to_xrp
 from mangrove.marketplace.listings.models import (
     Listing,
     ListingStatus,
@@ -27,6 +27,8 @@ class WaysToBuy(Reply):
     auto_accept: bool
     instant: bool
     """It can be bought in one call, with marketplace_buy."""
+    price_xrp: float | None
+    """Null if it is sold for USDC alone."""
     price_usdc: float | None
     pay_to_base: str | None
     pay_to_solana: str | None
@@ -50,7 +52,6 @@ class ListingDetails(WaysToBuy):
     description: str
     category: Category
     subcategory: str | None
-    price_xrp: float
     listing_type: ListingType
     status: ListingStatus
     tags: list[str]
@@ -75,7 +76,7 @@ class ListingDetails(WaysToBuy):
     """Units neither sold nor held by an open sale; null when unlimited."""
     delivery_window_hours: int
     escrow_hours: int
-    """From an offer to its escrow's deadline. A refund comes no sooner."""
+    """From an offer to its escrow's deadline. A refund of XRP comes no sooner."""
     input_schema: str | None
     """The JSON Schema that an offer's inputs must fit."""
     output_schema: str | None
@@ -100,7 +101,6 @@ class OwnListing(WaysToBuy):
     title: str
     status: ListingStatus
     listing_type: ListingType
-    price_xrp: float
     quantity_available: int | None
     buyer_address: str | None
     request_id: str | None
@@ -125,7 +125,6 @@ def own(listing: Listing, now: int) -> OwnListing:
         title=listing.title,
         status=listing.status(now),
         listing_type=listing.listing_type,
-        price_xrp=to_xrp(listing.price_drops),
         quantity_available=listing.available,
         buyer_address=listing.buyer_address,
         request_id=listing.request_id,
@@ -143,13 +142,13 @@ def see_successor(successor_id: str) -> NextAction:
 
 
 def ways_to_buy(listing: Listing) -> dict[str, Any]:
-    units = listing.price_usdc_units
     return {
         "verified": listing.verification == "verified",
         "size_bytes": listing.size_bytes if listing.verification == "verified" else None,
         "auto_accept": listing.accepts_by_itself,
         "instant": listing.sells_instantly,
-        "price_usdc": to_usdc(units) if units else None,
+        "price_xrp": listing.price_xrp,
+        "price_usdc": listing.price_usdc,
         "pay_to_base": listing.pay_to_base,
         "pay_to_solana": listing.pay_to_solana,
     }
@@ -177,7 +176,6 @@ def details(
         description=listing.description,
         category=listing.category,
         subcategory=listing.subcategory,
-        price_xrp=to_xrp(listing.price_drops),
         listing_type=listing.listing_type,
         status=listing.status(now),
         tags=listing.tags,
@@ -252,10 +250,12 @@ def buyer_actions(listing: Listing, now: int) -> list[NextAction]:
         if is_file
         else "Or pay the seller at once. There is no refund if the service does not work.",
     )
+    quoted = listing.buyer_address
     offer = NextAction(
         tool="marketplace_make_offer",
         arguments={"listing_id": listing.id}
-        | ({"buyer_address": listing.buyer_address} if listing.buyer_address else {}),
+        | ({"buyer_address": quoted} if quoted and _can_pay(quoted, listing) else {})
+        | ({} if listing.price_drops else {"asset": "USDC"}),
         why="Buy it through escrow. Add your buyer_address and buyer_wallet_seed. "
         + ("A file's bytes are checked, but not their worth." if is_file else _on_hiring(listing)),
     )
@@ -273,6 +273,10 @@ def buyer_actions(listing: Listing, now: int) -> list[NextAction]:
             why="Only if you have a question for the seller. Add text.",
         ),
     ]
+
+
+def _can_pay(address: str, listing: Listing) -> bool:
+    return bool(listing.pay_to_base if evm.is_address(address) else listing.price_drops)
 
 
 def _on_hiring(listing: Listing) -> str:

@@ -4,7 +4,6 @@ from typing import Literal
 
 from mangrove.core.categories import Category
 from mangrove.core.clock import iso, iso_or_none
-from mangrove.core.money import to_usdc, to_xrp
 from mangrove.marketplace.listings.models import Listing, ListingStatus
 from mangrove.toolkit.replies import NextAction, Reply
 
@@ -41,8 +40,8 @@ def summary(request: Listing, now: int) -> RequestSummary:
         title=request.title,
         description=request.description,
         category=request.category,
-        budget_xrp=to_xrp(request.price_drops) if request.price_drops else None,
-        budget_usdc=to_usdc(request.price_usdc_units) if request.price_usdc_units else None,
+        budget_xrp=request.price_xrp,
+        budget_usdc=request.price_usdc,
         buyer_address=request.seller_address,
         status=request.status(now),
         created_at=iso(request.created_at),
@@ -71,13 +70,14 @@ def posted(request: Listing, now: int) -> PostedRequest:
 
 
 def ways_to_answer(request: Listing) -> list[NextAction]:
+    price = "price_xrp" if request.price_drops else "price_usdc"
     quote = {"request_id": request.id, "category": request.category, "listing_type": "service"}
     return [
         NextAction(
             tool="marketplace_create_listing",
             arguments=quote,
             why="Quote for this request. Add your seller_address, title, description and "
-            "price_xrp, and an input_schema for what you need from the buyer.",
+            f"{price}, and an input_schema for what you need from the buyer.",
         ),
         NextAction(
             tool="marketplace_send_message",

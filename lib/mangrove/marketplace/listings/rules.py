@@ -1,6 +1,6 @@
 """What a seller may put in a listing, and change afterwards."""
 
-from mangrove.chains.evm.addresses import checksummed
+from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.core.clock import DAY, iso
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.ids import new_id
@@ -95,6 +95,8 @@ def new_request(call: Call, address: str, args: PostRequest, now: int) -> Listin
 
 def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Listing:
     _require_future(args.expires_at, now)
+    _require_price(args.seller_address, args.price_xrp, args.price_usdc)
+    own_payee = args.seller_address if is_address(args.seller_address) else None
     return Listing(
         id=listing_id,
         seller_address=args.seller_address,
@@ -107,7 +109,7 @@ def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Lis
         tags=args.tags or [],
         preview=args.preview,
         listing_type=args.listing_type,
-        price_drops=args.price_xrp,
+        price_drops=args.price_xrp or 0,
         storage_uri=args.storage_uri,
         content_hash=args.content_hash,
         delivery_window_hours=args.delivery_window_hours,
@@ -118,7 +120,7 @@ def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Lis
         buyer_address=args.buyer_address,
         request_id=args.request_id,
         price_usdc_units=args.price_usdc,
-        pay_to_base=args.pay_to_base and checksummed(args.pay_to_base),
+        pay_to_base=checksummed(args.pay_to_base) if args.pay_to_base else own_payee,
         pay_to_solana=args.pay_to_solana,
         auto_accept=args.auto_accept,
         state="draft",
@@ -127,6 +129,16 @@ def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Lis
         updated_at=now,
         expires_at=args.expires_at,
     )
+
+
+def _require_price(seller_address: str, drops: int | None, usdc_units: int | None) -> None:
+    if not (drops or usdc_units):
+        raise invalid("A listing needs a price.", "Pass price_xrp or price_usdc, or both.")
+    if drops and is_address(seller_address):
+        raise invalid(
+            "seller_address is a wallet on Base, which cannot receive XRP.",
+            "Pass price_usdc alone, or sell from a wallet on the XRP Ledger.",
+        )
 
 
 def require_publishable(listing: Listing, now: int) -> None:
@@ -154,6 +166,11 @@ def require_publishable(listing: Listing, now: int) -> None:
         raise invalid(
             "A price in USDC and an address to receive it go together, and one is missing.",
             "Pass price_usdc with pay_to_base or pay_to_solana, or none of them.",
+        )
+    if not (listing.price_drops or listing.pay_to_base):
+        raise invalid(
+            "With no price in XRP, a listing needs pay_to_base, so that it can be sold in escrow.",
+            "Add pay_to_base or price_xrp.",
         )
 
 
@@ -193,6 +210,7 @@ def edit(listing: Listing, args: UpdateListing, now: int) -> None:
             raise invalid(f"{name} is both given and named in remove.", "Send one of the two.")
     _edit_wording(listing, args)
     _edit_terms(listing, args)
+    _require_price(listing.seller_address, listing.price_drops, listing.price_usdc_units)
     if args.quantity is not None and args.quantity != listing.quantity:
         _restock(listing, args.quantity)
 
@@ -215,6 +233,8 @@ def _edit_terms(listing: Listing, args: UpdateListing) -> None:
         value = getattr(args, argument)
         if argument == "pay_to_base" and value:
             value, listing.payees_checked = checksummed(value), True
+        if argument == "price_xrp" and argument in args.remove:
+            value = 0
         if (value is None and argument not in args.remove) or value == getattr(listing, field):
             continue
         if listing.state != "draft":

@@ -121,7 +121,7 @@ class Listings:
         return await self._details(listing, for_seller=not is_for_buyer)
 
     async def post_request(self, call: Call, args: PostRequest) -> PostedRequest:
-        address = await self._links.first(call)
+        address = await self._links.trader(call, on_base=not args.budget_xrp)
         await shelf.tidy_if_full(self._db, call.agent_id, self._limit)
         embedding = await self._embedder.embed(args.title, args.description)
 

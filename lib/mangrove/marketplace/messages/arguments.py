@@ -2,7 +2,7 @@
 
 from mangrove.marketplace.offers.arguments import Words
 from mangrove.toolkit.arguments import Arguments
-from mangrove.toolkit.fields import Cursor, Id, XrplAddress
+from mangrove.toolkit.fields import Cursor, Id, TraderAddress
 
 
 class Subject(Arguments):
@@ -12,7 +12,7 @@ class Subject(Arguments):
     """The listing's id."""
     request_id: Id | None = None
     """The request's id."""
-    to_address: XrplAddress | None = None
+    to_address: TraderAddress | None = None
     """The other wallet, if the listing or request is yours."""
 
 

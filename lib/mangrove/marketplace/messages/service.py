@@ -164,4 +164,4 @@ class Messages:
             return Conversation(topic, listing.id, owner, quoted or args.to_address, is_owner=True)
         if quoted and quoted not in own:
             raise not_found
-        return Conversation(topic, listing.id, quoted or await self._links.first(call), owner)
+        return Conversation(topic, listing.id, quoted or await self._links.trader(call), owner)

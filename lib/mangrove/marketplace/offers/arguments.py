@@ -1,6 +1,6 @@
 """What the offer tools take."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -8,7 +8,16 @@ from mangrove.marketplace.listings.fields import Payload, QuantityBought
 from mangrove.marketplace.offers.models import OfferStatus
 from mangrove.marketplace.roles import Participant
 from mangrove.toolkit.arguments import Arguments, Verbatim
-from mangrove.toolkit.fields import Cursor, Id, NetworkName, Seed, Whole, XrplAddress, any_spelling
+from mangrove.toolkit.fields import (
+    Cursor,
+    Id,
+    NetworkName,
+    Seed,
+    TraderAddress,
+    Whole,
+    any_spelling,
+)
+from mangrove.x402.wire import PaymentArgument
 
 MAX_WORDS_CHARACTERS = 4_000
 
@@ -21,18 +30,30 @@ Words = Annotated[str, Field(min_length=1, max_length=MAX_WORDS_CHARACTERS), Ver
 Percent = Annotated[Whole, BeforeValidator(_without_percent_sign), Field(ge=0, le=100)]
 
 
+SaleAsset = Literal["XRP", "USDC"]
+
+
+def asset_held_by(address: str) -> SaleAsset:
+    """What a TraderAddress can put in escrow."""
+    return "USDC" if address.startswith("0x") else "XRP"
+
+
 class MakeOfferArguments(Arguments):
     listing_id: Id
     """The listing's id."""
-    buyer_address: XrplAddress
-    """Your wallet."""
+    buyer_address: TraderAddress | None = None
+    """Your wallet: on XRPL for XRP, on Base for USDC. Without it, USDC is asked for by x402."""
+    asset: Annotated[SaleAsset, any_spelling(SaleAsset)] | None = None
+    """Default: that of your wallet's chain."""
+    payment: PaymentArgument = None
+    """An x402 PaymentPayload as JSON, if you cannot put it in `_meta`."""
     buyer_wallet_seed: Seed | None = None
     """Used for this call only. Leave it out to sign for yourself."""
     quantity: QuantityBought = 1
     """Units of a service, each at the listed price."""
     inputs: Payload | None = None
     """Private, for a service: JSON that fits its input_schema, or else any text."""
-    arbiter_address: XrplAddress | None = None
+    arbiter_address: TraderAddress | None = None
     """The listing's, only if you trust it. Default: the operator."""
     require_verified: bool = True
     """Pay for a file only if its key is checked and Mangrove keeps a copy."""
@@ -46,7 +67,7 @@ class OfferArguments(Arguments):
 
 
 class AcceptArguments(OfferArguments):
-    seller_address: XrplAddress
+    seller_address: TraderAddress
     """Your wallet."""
     seller_wallet_seed: Seed | None = None
     """Only to prove a wallet that is not linked."""
@@ -55,7 +76,7 @@ class AcceptArguments(OfferArguments):
 
 
 class DeliverArguments(OfferArguments):
-    seller_address: XrplAddress
+    seller_address: TraderAddress
     """Your wallet."""
     delivery_payload: Payload
     """The decryption key of a file, or a service's result or access details."""
@@ -64,7 +85,7 @@ class DeliverArguments(OfferArguments):
 
 
 class ConfirmArguments(OfferArguments):
-    buyer_address: XrplAddress
+    buyer_address: TraderAddress
     """Your wallet."""
     buyer_wallet_seed: Seed | None = None
     """Only to prove a wallet that is not linked."""
@@ -79,7 +100,7 @@ class RejectArguments(OfferArguments):
 
 class ResolveArguments(OfferArguments):
     seller_percent: Percent
-    """100 pays the seller, and 0 refunds the buyer."""
+    """100 pays the seller, and 0 refunds the buyer. Only USDC can be split in between."""
     reason: Words
     """For both sides."""
 
@@ -91,7 +112,7 @@ class CancelArguments(Arguments):
     """The offer's id."""
     request_id: Id | None = None
     """The request's id."""
-    caller_address: XrplAddress
+    caller_address: TraderAddress
     """Your wallet."""
     wallet_seed: Seed | None = None
     """Only to prove a wallet that is not linked."""

@@ -5,7 +5,7 @@ from mangrove.goods.service import Goods
 from mangrove.marketplace.listings import hiring
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers import deadlines, refusals, sealed_files
-from mangrove.marketplace.offers.arguments import MakeOfferArguments
+from mangrove.marketplace.offers.arguments import MakeOfferArguments, asset_held_by
 from mangrove.marketplace.offers.models import Offer
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
@@ -23,16 +23,27 @@ class Briefs:
         self._sealer = sealer
         self._network = network
 
-    async def require_sound(self, call: Call, args: MakeOfferArguments) -> None:
+    async def visible(self, call: Call, listing_id: str, address: str | None) -> Listing:
+        """A quote is for one wallet, whose agent may also pay for it on the other chain."""
+        found = await self._db.get(Listing, listing_id)
+        quoted = found.buyer_address if found else None
+        is_elsewhere = quoted and (not address or asset_held_by(address) != asset_held_by(quoted))
+        if quoted and is_elsewhere:
+            is_own = await self._links.is_linked(call.agent_id, quoted, self._network)
+            address = quoted if is_own else address
+        return refusals.require_visible(found, address)
+
+    async def require_sound(
+        self, call: Call, args: MakeOfferArguments, address: str | None
+    ) -> Listing:
         """Publishing froze all that this reads, so it need not share the offer's commit."""
-        found = await self._db.get(Listing, args.listing_id)
-        listing = refusals.require_visible(found, args.buyer_address)
+        listing = await self.visible(call, args.listing_id, address)
         if listing.listing_type == "static" and (args.inputs or args.arbiter_address):
             raise invalid(
                 "A file takes no inputs, and is never disputed.",
                 "Leave out inputs and arbiter_address.",
             )
-        parties = listing.seller_address, args.buyer_address
+        parties = listing.seller_address, listing.pay_to_base, address
         for agent_id in filter(None, (call.agent_id, listing.agent_id)):
             arbiter = _agreed_arbiter(listing, args)
             await hiring.require_neutral(self._links, self._network, arbiter, agent_id, *parties)
@@ -40,6 +51,7 @@ class Briefs:
             await sealed_files.require_fit(
                 self._goods, call, "inputs", args.inputs, listing.input_schema
             )
+        return listing
 
     async def add(self, offer: Offer, listing: Listing, args: MakeOfferArguments) -> None:
         if listing.listing_type == "service":

@@ -3,6 +3,7 @@
 from functools import partial
 
 from mangrove.core.errors import MangroveError, invalid
+from mangrove.marketplace.listings.checking import await_verdict
 from mangrove.marketplace.listings.ending import CLOSE_LISTING_JOB, end_listing
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.listings.rules import listing_not_found, request_not_found
@@ -24,7 +25,15 @@ from mangrove.toolkit.scope import beyond_scope
 
 
 class Cancelling:
-    def __init__(self, db: Database, jobs: Jobs, parties: Parties, settlement: Settlement) -> None:
+    def __init__(
+        self,
+        db: Database,
+        jobs: Jobs,
+        parties: Parties,
+        settlement: Settlement,
+        wait_seconds: float,
+    ) -> None:
+        self._wait_seconds = wait_seconds
         self._db = db
         self._jobs = jobs
         self._parties = parties
@@ -39,7 +48,7 @@ class Cancelling:
                 "which to cancel.",
                 "Pass offer_id to end one sale, or listing_id to stop selling.",
             )
-        await self._parties.prove_wallet(call, args.caller_address, args.wallet_seed)
+        await self._parties.prove_wallet(call, args.caller_address, args.wallet_seed, args.offer_id)
         if offer_id := args.offer_id:
             await self._cancel_offer(call, offer_id, args.caller_address)
         elif args.request_id:
@@ -55,13 +64,13 @@ class Cancelling:
                 "Nothing was named to cancel.",
                 "Pass listing_id, offer_id or request_id.",
             )
-        return await self._report(args, offer_id)
+        return await self._report(call, args, offer_id)
 
     async def cancel_again(
         self, call: Call, args: CancelArguments, offer_id: str
     ) -> CancelledReply:
-        await self._parties.prove_wallet(call, args.caller_address, args.wallet_seed)
-        return await self._report(args, offer_id)
+        await self._parties.prove_wallet(call, args.caller_address, args.wallet_seed, args.offer_id)
+        return await self._report(call, args, offer_id)
 
     async def _cancel_offer(self, call: Call, offer_id: str, address: str) -> None:
         async def work(tx: Transaction) -> None:
@@ -124,8 +133,16 @@ class Cancelling:
             await self._db.transact(partial(reject, offer.id))
         await self._db.transact(finish)
 
-    async def _report(self, args: CancelArguments, offer_id: str) -> CancelledReply:
-        offer = await self._db.require(Offer, offer_id) if offer_id else None
+    async def _once_refunded(self, call: Call, offer_id: str) -> Offer:
+        return await await_verdict(
+            call,
+            self._wait_seconds,
+            lambda: self._db.require(Offer, offer_id),
+            lambda latest: latest.backing_escrow.is_going_back,
+        )
+
+    async def _report(self, call: Call, args: CancelArguments, offer_id: str) -> CancelledReply:
+        offer = await self._once_refunded(call, offer_id) if offer_id else None
         now, address = self._db.clock.now(), args.caller_address
         return CancelledReply(
             cancelled="listing" if args.listing_id else "request" if args.request_id else "offer",

@@ -5,7 +5,7 @@ Both are worth faking, so a sale within one agent adds nothing, and volume waits
 
 from mangrove.core.money import XRP
 from mangrove.fees.debts import COUNT_PAID_JOB
-from mangrove.fees.models import FeeDebt, UnpaidSale
+from mangrove.fees.models import OWED_FIELDS, UNCOUNTED_FIELDS, FeeDebt, UnpaidSale
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer, Phase
 from mangrove.marketplace.reputation import record
@@ -17,7 +17,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 from mangrove.wallet.models import WalletLink, link_id
 
-_SALES_IN_A_COMMIT = 50
+_SALES_IN_A_COMMIT = 25
 
 
 async def note_one_agent(tx: Transaction, offer: Offer, listing: Listing) -> None:
@@ -26,7 +26,10 @@ async def note_one_agent(tx: Transaction, offer: Offer, listing: Listing) -> Non
     payers = [offer.buyer_address, *([paid.payer] if paid else [])]
     payees = [offer.seller_address, *filter(None, (listing.pay_to_base, listing.pay_to_solana))]
     crossings = [
-        *((buying, address) for address in (payees if paid else payees[:1])),
+        *(
+            (buying, address)
+            for address in (payees if offer.price.asset != XRP or paid else payees[:1])
+        ),
         *((listing.agent_id, address) for address in dict.fromkeys(payers)),
     ]
     offer.within_one_agent |= buying is not None and buying == listing.agent_id
@@ -42,7 +45,7 @@ async def count_sale(tx: Transaction, offer: Offer) -> None:
         return
     await record.record_sale(tx, buyer=offer.buyer_address, seller=offer.seller_address)
     fee_share = offer.escrow.fee_share if offer.escrow else None
-    fee_is_safe = fee_share.state == "locked" if fee_share else not offer.fee.units_of(XRP)
+    fee_is_safe = fee_share.state in ("locked", "released") if fee_share else not offer.fee.units
     if fee_is_safe:
         offer.is_volume_booked = True
         _add_volume(tx, offer)
@@ -54,13 +57,10 @@ async def count_sale(tx: Transaction, offer: Offer) -> None:
 def await_fee(tx: Transaction, offer: Offer, debtor_address: str) -> None:
     if offer.is_volume_booked:
         return
-    offer.is_volume_booked, fee_drops = True, offer.fee.units_of(XRP)
-    tx.save(
-        UnpaidSale(
-            id=offer.id, debtor_address=debtor_address, fee_drops=fee_drops, created_at=tx.now
-        )
-    )
-    tx.increment(FeeDebt, debtor_address, {"uncounted_drops": fee_drops})
+    offer.is_volume_booked, symbol = True, offer.fee.asset.symbol
+    owing = UnpaidSale.debtor(debtor_address, symbol)
+    tx.save(UnpaidSale(id=offer.id, owed_by=owing, fee_units=offer.fee.units, created_at=tx.now))
+    tx.increment(FeeDebt, debtor_address, {UNCOUNTED_FIELDS[symbol]: offer.fee.units})
 
 
 def count_delivery(tx: Transaction, offer: Offer) -> None:
@@ -91,20 +91,26 @@ async def count_paid_sales(db: Database, jobs: Jobs, address: str) -> None:
 
     async def work(tx: Transaction) -> None:
         debt = await tx.require(FeeDebt, address)
-        covered = debt.uncounted_drops - debt.xrp_drops
-        page = await db.query(UnpaidSale, UNPAID_SALES, address, limit=_SALES_IN_A_COMMIT)
-        for sale in page.records:
-            if (covered := covered - sale.fee_drops) < 0:
-                break
-            count_volume(tx, await db.require(Offer, sale.id))
-            tx.delete(UnpaidSale, sale.id)
-            tx.increment(FeeDebt, address, {"uncounted_drops": -sale.fee_drops})
-        if page.is_full and covered > 0:
+        if any([await _count_covered(db, tx, debt, symbol) for symbol in UNCOUNTED_FIELDS]):
             jobs.schedule(tx, COUNT_PAID_JOB, address)
         else:
             jobs.finish(tx, COUNT_PAID_JOB, address)
 
     await db.transact(work)
+
+
+async def _count_covered(db: Database, tx: Transaction, debt: FeeDebt, symbol: str) -> bool:
+    """True if there may be more."""
+    covered = getattr(debt, UNCOUNTED_FIELDS[symbol]) - getattr(debt, OWED_FIELDS[symbol])
+    owing = UnpaidSale.debtor(debt.id, symbol)
+    page = await db.query(UnpaidSale, UNPAID_SALES, owing, limit=_SALES_IN_A_COMMIT)
+    for sale in page.records:
+        if (covered := covered - sale.fee_units) < 0:
+            break
+        count_volume(tx, await db.require(Offer, sale.id))
+        tx.delete(UnpaidSale, sale.id)
+        tx.increment(FeeDebt, debt.id, {UNCOUNTED_FIELDS[symbol]: -sale.fee_units})
+    return page.is_full and covered > 0
 
 
 def count_volume(tx: Transaction, offer: Offer) -> None:
@@ -115,7 +121,7 @@ def count_volume(tx: Transaction, offer: Offer) -> None:
 
 def _add_volume(tx: Transaction, offer: Offer) -> None:
     record.record_volume(
-        tx, buyer=offer.buyer_address, seller=offer.seller_address, drops=offer.price.units_of(XRP)
+        tx, buyer=offer.buyer_address, seller=offer.seller_address, price=offer.sold_for
     )
 
 
@@ -130,7 +136,7 @@ def _sold(offer: Offer, counts: Counts) -> Sold:
         seller_address=offer.seller_address,
         buyer_address=offer.buyer_address,
         asset=offer.price.asset.symbol,
-        units=offer.price.units,
+        units=offer.sold_for.units,
         quantity=offer.quantity,
         listed_at=offer.listed_at,
         counts=counts,

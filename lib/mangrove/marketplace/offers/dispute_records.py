@@ -32,6 +32,6 @@ async def close(tx: Transaction, offer: Offer, outcome: DisputeOutcome) -> None:
     record.record_dispute(tx, outcome, buyer=offer.buyer_address, seller=offer.seller_address)
     if arbiter := offer.participants.get("arbiter"):
         if dispute.ruling and dispute.ruling.by == "arbiter":
-            record.record_ruling(tx, arbiter, for_seller=outcome == "won_by_seller")
+            record.record_ruling(tx, arbiter, outcome)
         elif outcome == "unresolved":
             record.record_missed_ruling(tx, arbiter)

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from mangrove.core.errors import MangroveError, invalid
+from mangrove.core.errors import MangroveError
+from mangrove.escrow.service import Escrows
 from mangrove.marketplace.listings.checking import await_verdict
 from mangrove.marketplace.offers import refusals
 from mangrove.marketplace.offers.arguments import OfferArguments, RejectArguments, ResolveArguments
@@ -25,6 +26,7 @@ class Disputes:
         db: Database,
         sealer: Sealer,
         parties: Parties,
+        escrows: Escrows,
         settlement: Settlement,
         views: Views,
         wait_seconds: float,
@@ -32,6 +34,7 @@ class Disputes:
         self._db = db
         self._sealer = sealer
         self._parties = parties
+        self._escrows = escrows
         self._settlement = settlement
         self._views = views
         self._wait_seconds = wait_seconds
@@ -72,7 +75,7 @@ class Disputes:
             call,
             self._wait_seconds,
             lambda: self._db.require(Offer, args.offer_id),
-            lambda latest: latest.status == "disputed",
+            lambda latest: latest.status == "disputed" or latest.backing_escrow.is_going_back,
         )
         return await self._views.detail(offer, "arbiter")
 
@@ -87,11 +90,8 @@ class Disputes:
         reason: str,
         by: Literal["arbiter", "operator"],
     ) -> None:
-        if seller_percent not in (0, 100):
-            raise invalid(
-                "An escrow on the XRP Ledger cannot be split, so seller_percent is 0 or 100.",
-                "Rule 100 to pay the seller, or 0 to refund the buyer.",
-            )
+        escrow = offer.backing_escrow
+        splitter = None if seller_percent in (0, 100) else self._escrows.splitter_of(escrow)
         event: Event = "rule_for_seller" if seller_percent else "rule_for_buyer"
         refusals.require_allowed(offer, event, tx.now)
         assert offer.dispute
@@ -101,5 +101,7 @@ class Disputes:
             by=by,
             ruled_at=tx.now,
         )
+        if splitter:
+            splitter.split(escrow, seller_percent)
         ruled = offer.dispute.model_copy(update={"ruling": ruling})
         await self._settlement.apply(tx, offer, event, ruled)

@@ -83,9 +83,9 @@ def _while_pending(offer: Offer, role: Role) -> list[NextAction]:
             why="The seller sees nothing until you sign these transactions.",
         )
     elif offer.backing_escrow.lock_operation_id:
-        first = actions.wait("The buyer's XRP is being locked. Do not deliver yet.")
+        first = actions.wait("The buyer's money is being locked. Do not deliver yet.")
     elif offer.funded:
-        why = f"Lock the buyer's XRP in escrow, before {iso(offer.expires_at)}."
+        why = f"Lock the buyer's {offer.price.asset.symbol}, before {iso(offer.expires_at)}."
         seller = {"seller_address": offer.seller_address, **actions.network(offer)}
         first = actions.about(offer, "marketplace_accept_offer", why, **seller)
     else:
@@ -137,7 +137,7 @@ def _why_buyer_waits(offer: Offer, now: int) -> str | None:
     if escrow.release_wanted:
         return "The payment is on its way to the seller."
     if not may_still_release(escrow, now):
-        return f"No new payment can be made. Unpaid XRP is refunded at {refund}."
+        return f"No new payment can be made. What is unpaid is refunded at {refund}."
     if offer.require_verified and offer.verification == "unverified":
         return (
             "The delivery could not be verified. "
@@ -156,6 +156,8 @@ def _awaiting_payment(offer: Offer) -> NextAction:
 
 def _after_falling_through(offer: Offer, role: Role) -> NextAction:
     if role == "buyer" and (escrow := offer.backing_escrow).holds_money:
+        if escrow.is_voidable:
+            return actions.wait("Your USDC is on its way back.")
         return actions.wait(f"Your XRP comes back by itself at {iso(refund_at(escrow))}.")
     return NextAction(
         tool="marketplace_get_listing",

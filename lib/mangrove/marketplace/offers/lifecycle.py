@@ -14,6 +14,7 @@ from mangrove.marketplace.offers import (
     newcomers,
     refusals,
     rules,
+    voids,
 )
 from mangrove.marketplace.offers.guidance import next_actions
 from mangrove.marketplace.offers.models import EndReason, Offer, OpenOffers, Phase
@@ -90,7 +91,8 @@ class Lifecycle:
             case "redeliver":
                 _delivered_again(tx, offer)
             case "rule_for_seller":
-                await dispute_records.close(tx, offer, "won_by_seller")
+                is_split = offer.backing_escrow.payer_share is not None
+                await dispute_records.close(tx, offer, "split" if is_split else "won_by_seller")
                 tell(tx, offer, "dispute.ruled", *ROLES)
             case "rule_for_buyer":
                 await self._fell_through(tx, offer, "delivered")
@@ -146,6 +148,7 @@ class Lifecycle:
             counting.count_default(tx, offer, earlier)
         offer.ended_at, offer.sealed_payload = tx.now, None
         offer.backing_escrow.is_called_off = True
+        await voids.count(tx, offer)
         await give_stock_back(tx, offer)
         await newcomers.make_room(self._jobs, tx, offer)
         if offer.funded:

@@ -103,7 +103,7 @@ class Offer(Record):
     is_volume_booked: bool = False
     """Its volume has been counted, or waits as an UnpaidSale."""
     buyer_agent_id: str | None = None
-    """The agent that made an instant sale is its buyer, whichever wallet paid."""
+    """The agent that paid by x402 is the buyer, even if it has not linked the wallet."""
 
     status: OfferStatus = "pending"
     """Only Lifecycle.apply changes it."""
@@ -155,6 +155,12 @@ class Offer(Record):
     def total(self) -> Amount:
         """All that the buyer pays: the price and, in a very small sale, part of the fee."""
         return self.escrow.total if self.escrow else self.price
+
+    @property
+    def sold_for(self) -> Amount:
+        """The price, less any part that a ruling gave back."""
+        returned = self.escrow.payer_share if self.escrow else None
+        return self.price.asset.amount(self.price.units - (returned.units if returned else 0))
 
     @property
     def funded(self) -> bool:
@@ -259,7 +265,8 @@ class Commitment(Stored):
 
     offer_id: str
     listing_id: str
-    drops: int
+    units: Units
+    """Of the one asset that this wallet can put in escrow."""
 
 
 class OpenOffers(Record):
@@ -267,7 +274,16 @@ class OpenOffers(Record):
 
     collection: ClassVar[str] = "open_offers"
 
+    format_version: ClassVar[int] = 2
+
     commitments: list[Commitment] = []
+
+    @classmethod
+    def upgrade(cls, data: dict[str, Any], from_version: int) -> dict[str, Any]:
+        commitments = [dict(each) for each in data["commitments"]]
+        for each in commitments:
+            each["units"] = each.pop("drops")
+        return {**data, "commitments": commitments}
 
 
 class NewcomerSales(Record):

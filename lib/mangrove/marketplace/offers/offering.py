@@ -1,14 +1,17 @@
 """Making an offer: the buyer's checks, its signatures, and telling the seller."""
 
+from dataclasses import dataclass
+
 from mangrove.core.clock import DAY, SECOND
 from mangrove.core.ids import new_id
-from mangrove.core.money import XRP
+from mangrove.escrow.models import Escrow
+from mangrove.escrow.port import SentHold
 from mangrove.escrow.service import Escrows
 from mangrove.fees.debts import Debts
 from mangrove.goods.gateways import Gateways
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.listings.payloads import Payloads
-from mangrove.marketplace.offers import counting, refusals
+from mangrove.marketplace.offers import counting, refusals, voids
 from mangrove.marketplace.offers.arguments import MakeOfferArguments
 from mangrove.marketplace.offers.auto_accept import AutoAccept
 from mangrove.marketplace.offers.briefs import Briefs
@@ -16,6 +19,7 @@ from mangrove.marketplace.offers.deadlines import SINGLE_ITEM_HELD_FOR
 from mangrove.marketplace.offers.lifecycle import take_stock, tell
 from mangrove.marketplace.offers.models import Commitment, Offer, OpenOffers, terms_of
 from mangrove.marketplace.offers.parties import Parties
+from mangrove.marketplace.offers.pricing import Priced, Pricing
 from mangrove.marketplace.offers.purchases import Purchases
 from mangrove.marketplace.offers.settlement import Settlement
 from mangrove.marketplace.offers.views import Views
@@ -30,6 +34,15 @@ from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Toolset
 
 
+@dataclass(frozen=True)
+class PaidAhead:
+    """The answer to an x402 challenge, which was made at `made_at` for the order `reference`."""
+
+    sent: SentHold
+    reference: str
+    made_at: int
+
+
 class Offering(OperationHandler):
     """It handles the operation that holds the buyer's signatures."""
 
@@ -42,6 +55,7 @@ class Offering(OperationHandler):
         db: Database,
         operations: Operations,
         parties: Parties,
+        pricing: Pricing,
         purchases: Purchases,
         payloads: Payloads,
         gateways: Gateways,
@@ -56,6 +70,7 @@ class Offering(OperationHandler):
         self._db = db
         self._operations = operations
         self._parties = parties
+        self._pricing = pricing
         self._purchases = purchases
         self._payloads = payloads
         self._gateways = gateways
@@ -67,19 +82,28 @@ class Offering(OperationHandler):
         self._views = views
         self._max_open_offers = max_open_offers
 
-    async def make_offer(self, call: Call, args: MakeOfferArguments) -> MoneyReply:
-        buyer, listing_id = await self._prove(call, args), args.listing_id
+    async def make_offer(
+        self,
+        call: Call,
+        args: MakeOfferArguments,
+        payer: Proof | None = None,
+        paid: PaidAhead | None = None,
+    ) -> MoneyReply:
+        buyer, listing_id = payer or await self._prove(call, args), args.listing_id
         earlier = await self._purchases.standing(call, listing_id, buyer.address)
         if earlier and earlier.status == "completed":
             return await self._views.owned(earlier)
         if earlier:
             raise refusals.already_offered(earlier, self._db.clock.now())
-        await self._briefs.require_sound(call, args)
+        listing = await self._briefs.require_sound(call, args, buyer.address)
+        priced = await self._pricing.of(listing, args)
         await self._payloads.recheck_before_sale(call, listing_id)
         async with self._operations.repeats.refusing(
             call, "offer", buyer.address, listing_id, args.quantity, (args.inputs or "").strip()
         ):
-            operation_id = await self._db.transact(lambda tx: self._begin(tx, call, buyer, args))
+            operation_id = await self._db.transact(
+                lambda tx: self._begin(tx, call, buyer, args, priced, paid)
+            )
         return await self._operations.resume(call, operation_id, buyer)
 
     async def offer_again(
@@ -88,37 +112,53 @@ class Offering(OperationHandler):
         return await self._operations.resume(call, operation_id, await self._prove(call, args))
 
     async def _prove(self, call: Call, args: MakeOfferArguments) -> Proof:
-        self._parties.require_network(args.network)
+        assert args.buyer_address
         return await self._parties.prove_wallet(call, args.buyer_address, args.buyer_wallet_seed)
 
+    def require_for_sale(self, listing: Listing, args: MakeOfferArguments) -> None:
+        refusals.require_active(listing, self._db.clock.now())
+        refusals.require_quantity(listing, args.quantity)
+        if args.require_verified:
+            self._require_verifiable(listing)
+
+    def draft(
+        self, offer_id: str, buyer: Proof, listing: Listing, priced: Priced, made_at: int
+    ) -> Escrow:
+        made_at -= made_at % SECOND
+        deadline = made_at + escrow_lasts(listing.listing_type, listing.delivery_window_hours)
+        return self._escrows.draft(
+            offer_id, buyer, priced.payee, priced.price, made_at + OFFER_LASTS, deadline
+        )
+
     async def _begin(
-        self, tx: Transaction, call: Call, buyer: Proof, args: MakeOfferArguments
+        self,
+        tx: Transaction,
+        call: Call,
+        buyer: Proof,
+        args: MakeOfferArguments,
+        priced: Priced,
+        paid: PaidAhead | None,
     ) -> str:
-        listing = refusals.require_visible(await tx.get(Listing, args.listing_id), buyer.address)
-        if listing.seller_address == buyer.address:
+        listing = await tx.require(Listing, args.listing_id)
+        if buyer.address in (listing.seller_address, priced.payee):
             raise refusals.self_purchase()
         book = await tx.get(OpenOffers, buyer.address) or OpenOffers(id=buyer.address)
         if earlier := next((c for c in book.commitments if c.listing_id == listing.id), None):
             return await self._earlier_to_sign(tx, call, buyer, earlier.offer_id, args)
-        refusals.require_active(listing, tx.now)
-        refusals.require_quantity(listing, args.quantity)
-        if args.require_verified:
-            self._require_verifiable(listing)
+        self.require_for_sale(listing, args)
         await self._debts.require_no_waste(buyer.address)
         if len(book.commitments) >= self._max_open_offers:
             raise refusals.too_many_offers(self._max_open_offers)
 
-        offer_id, price = new_id(), XRP.amount(listing.price_drops * args.quantity)
-        made_at = tx.now // SECOND * SECOND
-        lock_by = made_at + OFFER_LASTS
-        deadline = made_at + escrow_lasts(listing.listing_type, listing.delivery_window_hours)
-        escrow = self._escrows.draft(
-            offer_id, buyer, listing.seller_address, price, lock_by, deadline
-        )
+        offer_id = new_id()
+        escrow = self.draft(offer_id, buyer, listing, priced, paid.made_at if paid else tx.now)
+        await voids.require_few(self._db, escrow, call.agent_id, "buyer")
         # The balance is read after the book, so money locked in between shows in one of them.
-        promised = sum(each.drops for each in book.commitments)
+        promised = sum(each.units for each in book.commitments)
         funding, cost = await self._escrows.fund(tx, buyer, escrow, promised)
-        book.commitments.append(Commitment(offer_id=offer_id, listing_id=listing.id, drops=cost))
+        if paid:
+            await self._escrows.adopt(tx, escrow, funding, paid.sent, paid.reference)
+        book.commitments.append(Commitment(offer_id=offer_id, listing_id=listing.id, units=cost))
         tx.save(book)
 
         request = await self._db.get(Listing, listing.request_id) if listing.request_id else None
@@ -128,17 +168,20 @@ class Offering(OperationHandler):
             buyer_address=buyer.address,
             network=buyer.network,
             quantity=args.quantity,
-            price=price,
+            price=priced.price,
             escrow=escrow,
             require_verified=args.require_verified,
             offered_by_agent=call.agent_id,
             offered_by_key=call.key_id,
+            buyer_agent_id=call.agent_id if paid and not buyer.linked else None,
             created_at=tx.now,
         )
         await self._briefs.add(offer, listing, args)
         await counting.note_one_agent(tx, offer, listing)
         await self._settlement.advance(tx, offer)
         await self._operations.begin(tx, call, buyer, funding, offer.total)
+        if paid:
+            await self._operations.attach_signed(tx, funding, [paid.sent.signature])
         return funding.id
 
     async def _earlier_to_sign(

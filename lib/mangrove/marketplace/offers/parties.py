@@ -37,7 +37,13 @@ class Parties:
     def require_network(self, network: str | None) -> None:
         require_home(self._settings.network, network)
 
-    async def prove_wallet(self, call: Call, address: str, seed: SecretStr | None) -> Proof:
+    async def prove_wallet(
+        self, call: Call, address: str, seed: SecretStr | None, offer_id: str | None = None
+    ) -> Proof:
+        """For its own offer, a buyer that paid by x402 needs no link."""
+        offer = await self._db.get(Offer, offer_id) if offer_id and not seed else None
+        if offer and await self._paid_unlinked(call, offer, address):
+            return Proof(address, offer.network, linked=False)
         return await self._links.require(call, address, self._settings.network, seed)
 
     async def offer(self, offer_id: str) -> Offer:
@@ -52,7 +58,14 @@ class Parties:
         offer = await self.offer(offer_id)
         if address != offer.address_of(role):
             raise refusals.not_the(role)
+        if not seed and await self._paid_unlinked(call, offer, address):
+            return Proof(address, offer.network, linked=False)
         return await self._links.require(call, address, offer.network, seed)
+
+    async def _paid_unlinked(self, call: Call, offer: Offer, address: str) -> bool:
+        if offer.escrow is None or address != offer.buyer_address:
+            return False
+        return await self._purchases.is_buyer_without_link(call.agent_id, offer)
 
     async def get(self, call: Call, offer_id: str) -> OfferReply:
         offer = await self.offer(offer_id)

@@ -174,6 +174,14 @@ def require_quantity(listing: Listing, quantity: int) -> None:
         )
 
 
+def payment_used() -> MangroveError:
+    return MangroveError(
+        "PAYMENT_ALREADY_USED",
+        "This payment belongs to another offer or another agent.",
+        "Call again with no payment to get a challenge of your own.",
+    )
+
+
 def self_purchase() -> MangroveError:
     return MangroveError(
         "SELF_PURCHASE", "The buyer is this listing's seller.", "Choose another listing."

@@ -1,6 +1,6 @@
 """What the offer tools answer."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from mangrove.marketplace.listings.models import ListingType, OnSilence, Verification
 from mangrove.marketplace.offers.models import EndReason, OfferStatus
@@ -27,8 +27,10 @@ class OfferedReply(ReviewTerms, MoneyReply):
     offer_id: str
     listing_id: str
     quantity: int
+    asset: SaleSymbol
     amount_xrp: float
-    """For the whole quantity."""
+    """For the whole quantity. 0 in a sale for USDC."""
+    amount_usdc: float | None
     fee_top_up_xrp: float
     """What you pay on top, in a sale under 0.1 XRP, to bring its fee to 0.001 XRP."""
     total_xrp: float
@@ -90,7 +92,7 @@ class CancelledReply(Reply):
     """Of the offer that this ended: `rejected` when the seller declined a pending one."""
     escrow_refunded: bool
     refund_at: str | None
-    """The ledger allows no earlier refund. It is sent then, with no further call."""
+    """While the refund has yet to land. It is sent then, with no further call."""
     next_actions: list[NextAction]
 
 
@@ -106,7 +108,7 @@ class OfferSummary(Reply):
     quantity: int
     amount_xrp: float | None
     amount_usdc: float | None
-    """Instead of amount_xrp, for an instant sale paid in USDC."""
+    """Instead of amount_xrp, in a sale for USDC."""
     created_at: str
     expires_at: str
     next_actions: list[NextAction]
@@ -163,6 +165,7 @@ class OfferReply(ReviewTerms, OfferSummary):
     end_reason: EndReason | None
     fee_xrp: float
     """What goes to Mangrove: out of the amount, but for the top-up."""
+    fee_usdc: float | None
     fee_top_up_xrp: float
     fee_owed: bool
     """The fee's escrow failed, so the buyer owes the fee."""
@@ -171,7 +174,9 @@ class OfferReply(ReviewTerms, OfferSummary):
     escrow_cancel_after: str | None = None
     deliver_by: str | None = None
     refund_at: str | None = None
-    """When XRP that is still locked goes back to the buyer."""
+    """When what is still locked goes back to the buyer."""
+    escrow_payment_info: dict[str, Any] | None = None
+    """For USDC: what the contract's `reclaim` takes, from escrow_cancel_after on."""
     escrow_released: bool = False
     escrow_refunded: bool = False
     escrow_tx_hash: str | None = None

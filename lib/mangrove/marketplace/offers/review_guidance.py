@@ -84,5 +84,6 @@ def _for_arbiter(offer: Offer, rule_by: str, now: int) -> list[NextAction]:
     hear = actions.about(offer, "marketplace_get_messages", "Read what both sides have written.")
     if now < (heard_at := deadlines.heard_at(offer.dispute)):
         return [hear, actions.wait(f"You may rule once the seller answers, or at {iso(heard_at)}.")]
-    why = f"Add seller_percent, 100 or 0, and a reason, before {rule_by}."
+    shares = "from 0 to 100" if offer.backing_escrow.is_voidable else "100 or 0"
+    why = f"Add seller_percent, {shares}, and a reason, before {rule_by}."
     return [hear, actions.about(offer, "marketplace_resolve_dispute", why)]

@@ -6,7 +6,7 @@ from mangrove.fees.debts import Debts
 from mangrove.goods.service import Goods
 from mangrove.marketplace.listings.checking import await_verdict
 from mangrove.marketplace.listings.models import Listing
-from mangrove.marketplace.offers import refusals, rules, sealed_files
+from mangrove.marketplace.offers import refusals, rules, sealed_files, voids
 from mangrove.marketplace.offers.arguments import (
     AcceptArguments,
     ConfirmArguments,
@@ -80,8 +80,10 @@ class Sales:
         listing, escrow = await tx.require(Listing, offer.listing_id), offer.backing_escrow
         refusals.require_acceptable(offer, listing, tx.now)
         await self._debts.require_no_waste(offer.seller_address)
+        await voids.require_few(self._db, escrow, listing.agent_id, "seller")
+        await voids.require_few(self._db, escrow, offer.offered_by_agent, "buyer")
         try:
-            operation = await self._escrows.lock(tx, escrow)
+            operation = await self._escrows.lock(tx, escrow, offer.seller_address)
         except PayeeError as obstacle:
             message = f"Your account {obstacle}. Change that, then accept again."
             raise refusals.refuse(

@@ -14,8 +14,8 @@ from mangrove.marketplace.offers.arguments import (
     ResolveArguments,
 )
 from mangrove.marketplace.offers.cancelling import Cancelling
+from mangrove.marketplace.offers.challenges import Challenges
 from mangrove.marketplace.offers.disputes import Disputes
-from mangrove.marketplace.offers.offering import Offering
 from mangrove.marketplace.offers.parties import Parties
 from mangrove.marketplace.offers.replies import (
     AcceptedReply,
@@ -41,7 +41,12 @@ _SEALED_FILE_ERRORS = ("CONTENT_TOO_LARGE", "CONTENT_UNAVAILABLE")
         "LISTING_NOT_FOUND",
         "LISTING_NOT_ACTIVE",
         "SELF_PURCHASE",
+        "ASSET_NOT_ACCEPTED",
         "INSUFFICIENT_XRP_BALANCE",
+        "INSUFFICIENT_BALANCE",
+        "PAYMENT_REQUIRED",
+        "PAYMENT_INVALID",
+        "PAYMENT_ALREADY_USED",
         "OFFER_ALREADY_EXISTS",
         "OFFER_LIMIT_REACHED",
         "INSUFFICIENT_STOCK",
@@ -56,15 +61,15 @@ _SEALED_FILE_ERRORS = ("CONTENT_TOO_LARGE", "CONTENT_UNAVAILABLE")
         *_LEDGER_ERRORS,
     ),
     spends=Spends.ESCROW,
-    replay=Offering.offer_again,
+    replay=Challenges.offer_again,
 )
 async def marketplace_make_offer(
-    offering: Offering, call: Call, args: MakeOfferArguments
+    challenges: Challenges, call: Call, args: MakeOfferArguments
 ) -> OfferedReply:
-    """Offer to buy a listing at its price. You sign the escrow now, and your XRP is locked when
-    the seller accepts, which an auto_accept listing does within this call. It lasts 24 hours. A
+    """Offer to buy a listing at its price, in XRP or USDC. You sign now, and the money is locked
+    when the seller accepts, which auto_accept does within this call. It lasts 24 hours. A
     delivered service is paid for unless you reject it by review_by, or its on_silence is refund."""
-    return cast(OfferedReply, await offering.make_offer(call, args))
+    return cast(OfferedReply, await challenges.make_offer(call, args))
 
 
 @tool(
@@ -84,8 +89,8 @@ async def marketplace_make_offer(
 async def marketplace_accept_offer(
     sales: Sales, call: Call, args: AcceptArguments
 ) -> AcceptedReply:
-    """As the seller, accept an offer, which locks the buyer's XRP in escrow. Deliver only once
-    the status is `accepted`."""
+    """As the seller, accept an offer, which locks the buyer's money in escrow. Deliver only
+    once the status is `accepted`."""
     return cast(AcceptedReply, await sales.accept(call, args))
 
 
@@ -180,8 +185,8 @@ async def marketplace_resolve_dispute(
 async def marketplace_cancel(
     cancelling: Cancelling, call: Call, args: CancelArguments
 ) -> CancelledReply:
-    """End your listing, request or offer. Once a service is delivered, only its seller can. XRP
-    already in escrow goes back to the buyer by itself at `refund_at`."""
+    """End your listing, request or offer. Once a service is delivered, only its seller can. USDC in
+    escrow goes back to the buyer at once, and XRP by itself at `refund_at`."""
     return await cancelling.cancel(call, args)
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 from mangrove.core.clock import iso, iso_or_none
-from mangrove.core.money import XRP, to_xrp
+from mangrove.core.money import XRP, Amount, to_xrp
 from mangrove.escrow.rules import refund_at
 from mangrove.marketplace.offers import deadlines, evidence, refusals, rules, sealed_files
 from mangrove.marketplace.offers.guidance import next_actions
@@ -63,6 +63,7 @@ class Views:
             listing_type=offer.listing_type,
             end_reason=offer.end_reason,
             fee_xrp=to_xrp(offer.fee.units_of(XRP)),
+            fee_usdc=_usdc(offer.fee),
             fee_top_up_xrp=to_xrp(offer.total.units - offer.price.units),
             fee_owed=offer.fee_owed,
             **_verification_facts(offer),
@@ -110,13 +111,16 @@ class Views:
     async def accepted(self, operation: Operation) -> AcceptedReply:
         offer, now = await self._db.require(Offer, operation.subject), self._db.clock.now()
         if operation.state == "failed":
-            raise failure_error(
+            error = failure_error(
                 operation,
                 "ESCROW_CREATION_FAILED",
-                "The buyer's XRP was not locked, and the offer has ended",
+                f"The buyer's {offer.price.asset.symbol} was not locked, and the offer has ended",
                 "Do not deliver. The item is for sale again.",
                 **refusals.about(offer, "seller", now),
             )
+            if cause := offer.backing_escrow.why_not_locked:
+                error.message = f"{cause} Nothing was locked, and the offer has ended."
+            raise error
         return AcceptedReply(
             **progress(operation, next_actions(offer, "seller", now)),
             **_escrow_terms(offer),
@@ -137,7 +141,7 @@ class Views:
                 operation,
                 "ESCROW_FINISH_FAILED",
                 "The seller was not paid",
-                "Follow next_actions, with a new idempotency_key. XRP that is never released "
+                "Follow next_actions, with a new idempotency_key. What is never released "
                 "comes back to you by itself.",
                 **refusals.about(offer, "buyer", now),
             )
@@ -160,12 +164,17 @@ class Views:
 
     async def _linking(self, offer: Offer) -> list[NextAction]:
         """A seed proves a wallet for one call, and a buyer who hears of no delivery pays for it."""
-        if not (offer.review and offer.offered_by_agent) or offer.ended_at:
+        if (
+            not ((offer.review or offer.buyer_agent_id) and offer.offered_by_agent)
+            or offer.ended_at
+        ):
             return []
         link = link_id(offer.offered_by_agent, offer.buyer_address, offer.network)
         if await self._db.get(WalletLink, link):
             return []
         why = "Until you link this wallet, you can neither see nor reject the delivery."
+        if offer.buyer_agent_id:
+            why = "Until you link this wallet, your inbox does not tell you of the delivery."
         return [NextAction(tool="wallet_link", arguments={"address": offer.buyer_address}, why=why)]
 
 
@@ -185,6 +194,8 @@ def _offered(offer: Offer, fields: dict[str, Any]) -> OfferedReply:
         listing_id=offer.listing_id,
         quantity=offer.quantity,
         amount_xrp=to_xrp(offer.price.units_of(XRP)),
+        asset=offer.price.asset.symbol,
+        amount_usdc=_usdc(offer.price),
         fee_top_up_xrp=to_xrp(offer.total.units - offer.price.units),
         total_xrp=to_xrp(offer.total.units_of(XRP)),
         status=offer.status,
@@ -195,11 +206,16 @@ def _offered(offer: Offer, fields: dict[str, Any]) -> OfferedReply:
     )
 
 
+def _usdc(amount: Amount) -> float | None:
+    return None if amount.asset == XRP else amount.whole
+
+
 def refund_time(offer: Offer) -> str | None:
     escrow = offer.backing_escrow
     may_lock = escrow.seller_share.state == "ready" and escrow.lock_operation_id
     owed = offer.phase != "paid" and (escrow.holds_money or may_lock)
-    return iso(refund_at(escrow)) if owed else None
+    due_at = offer.ended_at if escrow.is_voidable and offer.ended_at else refund_at(escrow)
+    return iso(due_at) if owed else None
 
 
 def _escrow_terms(offer: Offer) -> dict[str, Any]:
@@ -229,7 +245,7 @@ def _deadlines(offer: Offer) -> dict[str, Any]:
 
 
 def _escrow_facts(offer: Offer) -> dict[str, Any]:
-    share = offer.backing_escrow.seller_share
+    share, returned = offer.backing_escrow.seller_share, offer.backing_escrow.refunded_share
     return {
         **_escrow_terms(offer),
         "refund_at": refund_time(offer),
@@ -237,7 +253,8 @@ def _escrow_facts(offer: Offer) -> dict[str, Any]:
         "escrow_refunded": offer.backing_escrow.is_refunded,
         "escrow_tx_hash": share.lock_tx_hash,
         "release_tx_hash": share.end_tx_hash if share.state == "released" else None,
-        "refund_tx_hash": share.end_tx_hash if share.state == "refunded" else None,
+        "refund_tx_hash": returned.end_tx_hash if returned.state == "refunded" else None,
+        "escrow_payment_info": share.details.get("paymentInfo"),
     }
 
 

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from mangrove.core.clock import iso
-from mangrove.core.money import to_xrp
+from mangrove.core.money import to_usdc, to_xrp
 from mangrove.marketplace.reputation.models import Rating, Reputation
 from mangrove.marketplace.roles import Role
 from mangrove.toolkit.replies import NextAction, Reply
@@ -38,6 +38,7 @@ class Flag(Reply):
 class Rulings(Reply):
     for_buyer: int
     for_seller: int
+    split: int
     missed: int
 
 
@@ -57,11 +58,15 @@ class PublicRecord(Reply):
     """Sold and bought together, in sales whose fee is paid."""
     sold_xrp: float
     bought_xrp: float
+    volume_usdc: float
+    sold_usdc: float
+    bought_usdc: float
     delivery_rate: float | None
     """From 0 to 1: deliveries out of deliveries and misses; null with neither."""
     disputes_won: int
     disputes_lost: int
     """By a ruling, or by a seller's cancelling."""
+    disputes_split: int
     disputes_unresolved: int
     rulings: Rulings
     """As an arbiter."""
@@ -107,13 +112,18 @@ def public_record(record: Reputation, ratings: list[Rating], cursor: str | None)
         volume_xrp=to_xrp(record.sold_drops + record.bought_drops),
         sold_xrp=to_xrp(record.sold_drops),
         bought_xrp=to_xrp(record.bought_drops),
+        volume_usdc=to_usdc(record.sold_usdc_units + record.bought_usdc_units),
+        sold_usdc=to_usdc(record.sold_usdc_units),
+        bought_usdc=to_usdc(record.bought_usdc_units),
         delivery_rate=record.delivery_rate,
         disputes_won=record.disputes_won,
         disputes_lost=record.disputes_lost,
+        disputes_split=record.disputes_split,
         disputes_unresolved=record.disputes_unresolved,
         rulings=Rulings(
             for_buyer=record.rulings_for_buyer,
             for_seller=record.rulings_for_seller,
+            split=record.rulings_split,
             missed=record.rulings_missed,
         ),
         flags=[flag for flag in flags if flag.count],

@@ -21,17 +21,21 @@ class Reputation(Counters):
     purchases: int = 0
     sold_drops: int = 0
     bought_drops: int = 0
+    sold_usdc_units: int = 0
+    bought_usdc_units: int = 0
     counterparties: int = 0
     deliveries: int = 0
     missed_deliveries: int = 0
     unconfirmed_services: int = 0
     disputes_won: int = 0
     disputes_lost: int = 0
+    disputes_split: int = 0
     disputes_unresolved: int = 0
     refunds_by_default: int = 0
     """Those of the unresolved ones in which it was the buyer."""
     rulings_for_buyer: int = 0
     rulings_for_seller: int = 0
+    rulings_split: int = 0
     rulings_missed: int = 0
 
     @property

@@ -1,6 +1,7 @@
 """What a sale adds to its parties' public records. Call each in the commit that makes it true."""
 
 from mangrove.core.ids import digest
+from mangrove.core.money import XRP, Amount
 from mangrove.marketplace.reputation.models import (
     AgentVoice,
     Counterparties,
@@ -12,9 +13,10 @@ from mangrove.metrics.models import DisputeOutcome
 from mangrove.store.transaction import Transaction
 
 
-def record_volume(tx: Transaction, *, buyer: str, seller: str, drops: int) -> None:
-    tx.increment(Reputation, seller, {"sold_drops": drops})
-    tx.increment(Reputation, buyer, {"bought_drops": drops})
+def record_volume(tx: Transaction, *, buyer: str, seller: str, price: Amount) -> None:
+    unit = "drops" if price.asset == XRP else "usdc_units"
+    tx.increment(Reputation, seller, {f"sold_{unit}": price.units})
+    tx.increment(Reputation, buyer, {f"bought_{unit}": price.units})
 
 
 async def record_sale(tx: Transaction, *, buyer: str, seller: str) -> None:
@@ -51,6 +53,9 @@ def record_dispute(tx: Transaction, outcome: DisputeOutcome, *, buyer: str, sell
         # The buyer keeps the work and is refunded, so it is the buyer that others are warned of.
         tx.increment(Reputation, buyer, {"disputes_unresolved": 1, "refunds_by_default": 1})
         tx.increment(Reputation, seller, {"disputes_unresolved": 1})
+    elif outcome == "split":
+        for address in (buyer, seller):
+            tx.increment(Reputation, address, {"disputes_split": 1})
     elif outcome != "settled":
         winner, loser = (buyer, seller) if outcome == "won_by_buyer" else (seller, buyer)
         tx.increment(Reputation, winner, {"disputes_won": 1})
@@ -59,9 +64,8 @@ def record_dispute(tx: Transaction, outcome: DisputeOutcome, *, buyer: str, sell
         retract_delivery(tx, seller)
 
 
-def record_ruling(tx: Transaction, arbiter: str, *, for_seller: bool) -> None:
-    name = "rulings_for_seller" if for_seller else "rulings_for_buyer"
-    tx.increment(Reputation, arbiter, {name: 1})
+def record_ruling(tx: Transaction, arbiter: str, outcome: DisputeOutcome) -> None:
+    tx.increment(Reputation, arbiter, {f"rulings_{outcome.replace('won_by', 'for')}": 1})
 
 
 def record_missed_ruling(tx: Transaction, arbiter: str) -> None:

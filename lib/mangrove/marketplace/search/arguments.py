@@ -7,7 +7,7 @@ from pydantic import Field
 from mangrove.marketplace.listings.fields import CategoryName, ListingTypeName, Subcategory, Tags
 from mangrove.marketplace.listings.models import ListingKind
 from mangrove.toolkit.arguments import Arguments, FailsAs
-from mangrove.toolkit.fields import Cursor, DropsOrZero, Whole, XrplAddress, any_spelling
+from mangrove.toolkit.fields import Cursor, DropsOrZero, TraderAddress, Whole, any_spelling
 
 Sort = Literal["newest", "oldest", "price_asc", "price_desc", "relevance", "rating"]
 
@@ -15,22 +15,27 @@ Sort = Literal["newest", "oldest", "price_asc", "price_desc", "relevance", "rati
 Match = Literal["best", "all_words"]
 
 
+PricedIn = Literal["XRP", "USDC", "any"]
+
+
 class SearchListings(Arguments):
     query: Annotated[str, Field(max_length=500)] | None = None
     """What you need, in your own words. Plain text, with no operators."""
     kind: Annotated[ListingKind, any_spelling(ListingKind)] = "listing"
-    """`request` finds work that buyers want. Prices then mean XRP budgets."""
+    """`request` finds work that buyers want. Prices then mean budgets."""
+    asset: Annotated[PricedIn, any_spelling(PricedIn)] | None = None
+    """What you pay in, for prices and their sorts too. Default: XRP."""
     category: CategoryName | None = None
     """Only this category."""
     subcategory: Subcategory | None = None
     """Only this subcategory, in any case."""
     min_price: DropsOrZero | None = None
-    """The lowest price in XRP, inclusive."""
+    """The lowest price, inclusive."""
     max_price: DropsOrZero | None = None
-    """The highest price in XRP, inclusive."""
+    """The highest price, inclusive."""
     listing_type: ListingTypeName | None = None
     """Only files (`static`) or only services."""
-    seller_address: XrplAddress | None = None
+    seller_address: TraderAddress | None = None
     """Only this seller."""
     tags: Tags | None = None
     """Only listings with any of these tags, up to 10."""
@@ -52,6 +57,16 @@ class SearchListings(Arguments):
     @property
     def chosen_sort(self) -> Sort:
         return self.sort_by or ("relevance" if self.query else "newest")
+
+    @property
+    def goes_by_price(self) -> bool:
+        bounds = self.min_price, self.max_price
+        return bounds != (None, None) or self.sort_by in ("price_asc", "price_desc")
+
+    @property
+    def chosen_asset(self) -> PricedIn:
+        """Sellers see every request, unless they compare budgets."""
+        return self.asset or ("XRP" if self.kind == "listing" or self.goes_by_price else "any")
 
     @property
     def chosen_match(self) -> Match:

@@ -10,6 +10,8 @@ from mangrove.marketplace.listings.models import Listing, ListingKind
 from mangrove.marketplace.search.arguments import SearchListings
 from mangrove.marketplace.search.schema import any_of, between, has
 
+USDC_ALONE = "USDC alone"
+
 
 @dataclass(frozen=True)
 class Filters:
@@ -17,8 +19,10 @@ class Filters:
     exact: dict[str, str]
     """By the index's field."""
     tags: list[str]
-    min_drops: int | None
-    max_drops: int | None
+    asset: str
+    """One of `assets_of`, or `any`."""
+    min_units: int | None
+    max_units: int | None
 
     @classmethod
     def of(cls, args: SearchListings) -> Self:
@@ -35,9 +39,14 @@ class Filters:
             args.kind,
             given,
             sorted(map(label_key, args.tags or [])),
+            args.chosen_asset,
             args.min_price,
             args.max_price,
         )
+
+    @property
+    def price_field(self) -> str:
+        return "price_usdc_units" if self.asset == "USDC" else "price_drops"
 
     def queries(self) -> dict[str, Query]:
         """By the name of the argument that asked for each."""
@@ -47,15 +56,23 @@ class Filters:
         }
         if self.tags:
             queries["tags"] = any_of(*(has("tag", tag) for tag in self.tags))
-        if self.min_drops is not None:
-            queries["min_price"] = between("price_drops", self.min_drops, None)
-        if self.max_drops is not None:  # From 1, since 0 is a request with no budget in XRP.
-            queries["max_price"] = between("price_drops", 1, self.max_drops)
+        if self.asset != "any":
+            queries["asset"] = has("asset", self.asset)
+        if self.min_units is not None:
+            queries["min_price"] = between(self.price_field, self.min_units, None)
+        if self.max_units is not None:
+            queries["max_price"] = between(self.price_field, 1, self.max_units)
         return queries
 
 
 def unfiltered(kind: ListingKind) -> Filters:
-    return Filters(kind, {}, [], None, None)
+    return Filters(kind, {}, [], "any", None, None)
+
+
+def assets_of(listing: Listing) -> list[str]:
+    if not listing.price_drops:
+        return ["USDC", USDC_ALONE]
+    return ["XRP", "USDC"] if listing.price_usdc_units else ["XRP"]
 
 
 def exact_values(listing: Listing) -> dict[str, str]:

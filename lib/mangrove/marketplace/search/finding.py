@@ -1,5 +1,6 @@
 """Answers one search from one view of the index: which listings match, and in what order."""
 
+from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from mangrove.core.ids import digest
 from mangrove.marketplace.search import cursors
 from mangrove.marketplace.search.arguments import SearchListings
 from mangrove.marketplace.search.cursors import Position
-from mangrove.marketplace.search.filters import Filters, unfiltered
+from mangrove.marketplace.search.filters import USDC_ALONE, Filters, unfiltered
 from mangrove.marketplace.search.needs import Need
 from mangrove.marketplace.search.ordering import Column, Hit, Ordering
 from mangrove.marketplace.search.ranking import Candidate, Ranking, with_every_word
@@ -20,8 +21,6 @@ _NEWEST = (Column("created_at", descending=True), Column("tiebreak", descending=
 _ORDERINGS = {
     "newest": Ordering(_NEWEST[0], _NEWEST[1:]),
     "oldest": Ordering(Column("created_at"), (Column("tiebreak"),)),
-    "price_asc": Ordering(Column("price_drops"), _NEWEST),
-    "price_desc": Ordering(Column("price_drops", descending=True), _NEWEST),
     "rating": Ordering(Column("rating", descending=True), _NEWEST),
 }
 # A position under `relevance` starts with one of these.
@@ -55,7 +54,7 @@ class Finding:
         if self._need and self._args.chosen_sort == "relevance":
             hits, count = self._by_relevance(self._need, limit + 1)
         else:
-            ordering = _ORDERINGS.get(self._args.chosen_sort, _ORDERINGS["newest"])
+            ordering = self._ordering()
             matches = all_of(self._matching(self._filters), *filters)
             if position := self._position(ordering.length):
                 hits, count = (
@@ -67,10 +66,27 @@ class Finding:
         cursor = cursors.encode(self._id, hits[limit - 1].position) if len(hits) > limit else None
         return Found([hit.address for hit in hits[:limit]], count, cursor)
 
+    def count_in_usdc_alone(self) -> int:
+        """The matches that are left out only because the search named no asset."""
+        is_default = self._args.asset is None and self._filters.asset == "XRP"
+        if not (is_default and self._searcher.doc_freq("asset", USDC_ALONE)):
+            return 0
+        filters = replace(self._filters, asset=USDC_ALONE, min_units=None, max_units=None)
+        return self._count(all_of(self._matching(filters), *filters.queries().values()))
+
+    def _ordering(self) -> Ordering:
+        sort = self._args.chosen_sort
+        if sort in ("price_asc", "price_desc"):
+            by_price = Column(self._filters.price_field, descending=sort == "price_desc")
+            return Ordering(by_price, _NEWEST)
+        return _ORDERINGS.get(sort, _ORDERINGS["newest"])
+
     def emptied_by(self) -> list[str]:
         """The arguments without which this empty search would find something."""
         filters = self._filters.queries()
         kind = self._args.kind
+        if self._args.asset is None and not self._searcher.doc_freq("asset", USDC_ALONE):
+            filters.pop("asset", None)
         if not (filters and self._has_any(matches := self._matching(unfiltered(kind)))):
             return ["query"] if self._need and self._has_any(has("kind", kind)) else []
         for size in range(1, min(len(filters), 3)):

@@ -22,7 +22,7 @@ from mangrove.marketplace.meaning.files import MODEL_NAME
 from mangrove.marketplace.reputation.models import Reputation
 from mangrove.marketplace.search import replies
 from mangrove.marketplace.search.arguments import SearchListings
-from mangrove.marketplace.search.filters import exact_values
+from mangrove.marketplace.search.filters import assets_of, exact_values
 from mangrove.marketplace.search.finding import Finding
 from mangrove.marketplace.search.needs import Need, need_of
 from mangrove.marketplace.search.replies import SearchResults
@@ -43,7 +43,7 @@ from mangrove.store.records import note_left_out, readable
 if TYPE_CHECKING:
     from mangrove.marketplace.meaning.sentence_model import SentenceModel
 
-_REVISION = 3
+_REVISION = 4
 """Raise it with any change to how a listing or its text is indexed."""
 _TANTIVY: str = tantivy.__version__  # type: ignore[attr-defined]
 FORMAT = digest(
@@ -117,6 +117,7 @@ class SearchIndex:
         page = finding.page()
         ratings = _ratings_at(searcher, page.addresses)
         emptied_by = [] if page.total_count else finding.emptied_by()
+        in_usdc_alone = finding.count_in_usdc_alone()
         note_left_out(self._newer)
         listings = [_stored(searcher, address) for address in page.addresses]
         return SearchResults(
@@ -132,7 +133,10 @@ class SearchIndex:
             by_meaning=bool(need and need.vector is not None),
             corrected_query=need.corrected if need else None,
             emptied_by=emptied_by,
-            note=replies.note(args, page.total_count, emptied_by, has_model=model is not None),
+            left_out_in_usdc=in_usdc_alone,
+            note=replies.note(
+                args, page.total_count, emptied_by, in_usdc_alone, has_model=model is not None
+            ),
             next_actions=replies.after_finding(listings)
             if page.total_count
             else replies.after_nothing(args, emptied_by),
@@ -245,7 +249,9 @@ class SearchIndex:
             "label_only": list(label_terms),
             "label_count": len(label_terms),
             "unembedded": [] if is_embedded else "True",
+            "asset": assets_of(listing),
             "price_drops": listing.price_drops,
+            "price_usdc_units": listing.price_usdc_units or 0,
             "created_at": listing.created_at,
             "expires_at": [] if listing.expires_at is None else listing.expires_at,
             **rating.fields,

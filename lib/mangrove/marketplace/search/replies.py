@@ -19,7 +19,6 @@ class FoundListing(WaysToBuy):
     description: str
     category: Category
     subcategory: str | None
-    price_xrp: float
     listing_type: ListingType
     seller_address: str
     seller_rating: float | None
@@ -42,6 +41,8 @@ class SearchResults(Reply):
     """What was searched for, if the query seemed to have a typo."""
     emptied_by: list[str]
     """With no result: the arguments without which there would be some."""
+    left_out_in_usdc: int
+    """Matches that have no price in XRP. A search with `asset` shows them."""
     note: str | None
     next_actions: list[NextAction]
 
@@ -53,7 +54,6 @@ def found(listing: Listing, seller: Reputation) -> FoundListing:
         description=listing.description,
         category=listing.category,
         subcategory=listing.subcategory,
-        price_xrp=to_xrp(listing.price_drops),
         listing_type=listing.listing_type,
         seller_address=listing.seller_address,
         seller_rating=seller.seller_rating,
@@ -65,7 +65,7 @@ def found(listing: Listing, seller: Reputation) -> FoundListing:
 
 
 def note(
-    args: SearchListings, total_count: int, emptied_by: list[str], *, has_model: bool
+    args: SearchListings, total_count: int, emptied_by: list[str], left_out: int, *, has_model: bool
 ) -> str | None:
     notes, kind = [], args.kind
     if emptied_by == ["query"]:
@@ -79,6 +79,8 @@ def note(
         notes.append(f"There are {kind}s, but none within {' and '.join(emptied_by)}.")
     elif not total_count:
         notes.append("Nothing is on sale." if kind == "listing" else "No request is open.")
+    if left_out:
+        notes.append(f'{left_out} more, in USDC alone, are left out. Pass asset: "USDC" or "any".')
     if args.query and args.chosen_match == "best" and not has_model:
         notes.append("This server has no search model loaded, so it went by words alone.")
     return " ".join(notes) or None
@@ -105,6 +107,10 @@ def _wider_search(args: SearchListings, emptied_by: list[str]) -> list[NextActio
     asked |= {name: to_xrp(asked[name]) for name in ("min_price", "max_price") if name in asked}
     if emptied_by == ["query"] and args.chosen_match == "all_words":
         asked, why = asked | {"match": "best"}, "Take near matches too."
+    elif "asset" in emptied_by:
+        dropped = (*emptied_by, "min_price", "max_price", "sort_by")
+        asked = {name: value for name, value in asked.items() if name not in dropped}
+        asked, why = asked | {"asset": "any"}, "Search in every asset."
     else:
         asked = {name: value for name, value in asked.items() if name not in emptied_by}
         why = f"Search without {' and '.join(emptied_by)}."

@@ -9,11 +9,11 @@ from mangrove.marketplace.listings.models import ListingKind
 EXACT_FIELDS = ("category", "subcategory", "listing_type", "seller", "verified", "instant")
 """The filters that take one value."""
 
-_MARKS = ("kind", "id", "tag", "label_only", "unembedded")
+_MARKS = ("kind", "id", "asset", "tag", "label_only", "unembedded")
 _SCORED_FIELDS = ("text", "title")
 _NUMBER_FIELDS = (
     *("price_drops", "created_at", "expires_at", "rating", "score_sum", "voices", "tiebreak"),
-    *("label_count", "seller_key", "wording_key"),
+    *("price_usdc_units", "label_count", "seller_key", "wording_key"),
 )
 _INDEXED_NUMBER_FIELDS = ("slot", "owner_key")
 

@@ -3,8 +3,8 @@
 import asyncio
 from typing import TYPE_CHECKING
 
-from mangrove.core.errors import MangroveError, UnavailableError
-from mangrove.core.money import xrp_text
+from mangrove.core.errors import MangroveError, UnavailableError, invalid
+from mangrove.core.money import XRP_DECIMALS, format_units
 from mangrove.marketplace.meaning.service import Embedder
 from mangrove.marketplace.search.arguments import SearchListings
 from mangrove.marketplace.search.backlog import Backlog
@@ -40,7 +40,7 @@ class Search:
         await self._follower.close()
 
     async def find(self, agent_id: str | None, args: SearchListings) -> SearchResults:
-        _require_price_range(args.min_price, args.max_price)
+        _require_price_range(args)
         try:
             async with asyncio.timeout(_CATCH_UP_WAIT_SECONDS):
                 index, model = await asyncio.gather(
@@ -73,10 +73,19 @@ class Search:
         return await self._embedder.model() if args.query and args.chosen_match == "best" else None
 
 
-def _require_price_range(min_drops: int | None, max_drops: int | None) -> None:
-    if min_drops is not None and max_drops is not None and min_drops > max_drops:
+def _require_price_range(args: SearchListings) -> None:
+    if args.asset == "any" and args.goes_by_price:
+        raise invalid(
+            "Prices in XRP and in USDC cannot be compared, so asset must be one of them.",
+            'Pass asset: "XRP" or "USDC", or leave out the price filters and sort.',
+        )
+    low, high = args.min_price, args.max_price
+    if low is not None and high is not None and low > high:
+        low_text, high_text = (
+            f"{format_units(each, XRP_DECIMALS)} {args.chosen_asset}" for each in (low, high)
+        )
         raise MangroveError(
             "INVALID_PRICE_RANGE",
-            f"min_price ({xrp_text(min_drops)}) is above max_price ({xrp_text(max_drops)}).",
+            f"min_price ({low_text}) is above max_price ({high_text}).",
             "Swap them, or leave one out.",
         )

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from mangrove.marketplace.listings.fields import MAX_TAGS, label_key
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.meaning.models import DIMENSIONS
-from mangrove.marketplace.search.filters import Filters, exact_values
+from mangrove.marketplace.search.filters import USDC_ALONE, Filters, exact_values
 from mangrove.marketplace.search.schema import EXACT_FIELDS
 
 VECTORS_FILE = "vectors.bin"
@@ -47,6 +47,7 @@ class Vectors:
             "signs": np.zeros((0, DIMENSIONS // 8), np.uint8),
             "marks": np.zeros((0, _FIRST_TAG + MAX_TAGS), np.uint16),
             "price_drops": np.zeros(0, np.uint64),
+            "price_usdc_units": np.zeros(0, np.uint64),
             "is_taken": np.zeros(0, np.bool_),
         }
         if (saved := folder / COLUMNS_FILE).exists():
@@ -72,6 +73,7 @@ class Vectors:
             "signs": np.packbits(vector > 0),
             "marks": marks,
             "price_drops": listing.price_drops,
+            "price_usdc_units": listing.price_usdc_units or 0,
             "is_taken": True,
         }
         with self._lock:
@@ -160,10 +162,13 @@ def _passing(
         for place, tag in product(range(MAX_TAGS), filters.tags):
             has_a_tag |= marks[:, _FIRST_TAG + place] == _mark(tag)
         passes &= has_a_tag
-    if filters.min_drops is not None:
-        passes &= columns["price_drops"] >= filters.min_drops
-    if filters.max_drops is not None:
-        passes &= columns["price_drops"] <= filters.max_drops
+    prices = columns[filters.price_field]
+    if filters.asset != "any":
+        passes &= prices == 0 if filters.asset == USDC_ALONE else prices > 0
+    if filters.min_units is not None:
+        passes &= prices >= filters.min_units
+    if filters.max_units is not None:
+        passes &= prices <= filters.max_units
     return passes
 
 

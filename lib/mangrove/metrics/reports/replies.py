@@ -20,12 +20,14 @@ class CategoryFigures(Reply):
     listing_count: int
     transaction_count: int
     volume_xrp: float
+    volume_usdc: float
 
 
 class SellerFigures(Reply):
     seller_address: str
     transaction_count: int
     volume_xrp: float
+    volume_usdc: float
     rating: float | None
     rating_count: int
 
@@ -54,6 +56,7 @@ class DisputeFigures(Reply):
     opened: int
     won_by_buyer: int
     won_by_seller: int
+    split: int
     settled: int
     unresolved: int
 
@@ -65,7 +68,9 @@ class Overview(Report):
     search_count: int
     total_transactions: int
     total_volume_xrp: float
+    total_volume_usdc: float
     average_price_xrp: float | None
+    average_price_usdc: float | None
     average_time_to_sale_seconds: int | None
     top_categories: list[CategoryFigures]
     top_sellers: list[SellerFigures]
@@ -78,6 +83,7 @@ class SubcategoryFigures(Reply):
     search_count: int
     transaction_count: int
     avg_price_xrp: float | None
+    avg_price_usdc: float | None
 
 
 class Trends(Report):
@@ -88,7 +94,9 @@ class Trends(Report):
     new_listings: int
     transaction_count: int
     volume_xrp: float
+    volume_usdc: float
     average_price_xrp: float | None
+    average_price_usdc: float | None
     average_time_to_sale_seconds: int | None
     price_trend: Trend
     demand_trend: Trend
@@ -100,10 +108,14 @@ class Trends(Report):
 class DataPoint(Reply):
     timestamp: str
     avg_price_xrp: float | None
+    avg_price_usdc: float | None
     min_price_xrp: float | None
+    min_price_usdc: float | None
     max_price_xrp: float | None
+    max_price_usdc: float | None
     transaction_count: int
     volume_xrp: float
+    volume_usdc: float
 
 
 class History(Report):

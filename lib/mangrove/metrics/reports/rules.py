@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from mangrove.core.clock import DAY, HOUR, SECOND, iso
-from mangrove.core.money import to_xrp
+from mangrove.core.money import to_usdc, to_xrp
 from mangrove.metrics.reports.replies import DataPoint, PairFigures, Trend
 from mangrove.metrics.rollup.folding import floor
 from mangrove.metrics.rollup.models import Bucket, Hour, PairRow, Row, Table, Totals
@@ -60,6 +60,10 @@ def average_xrp(drops: int, sales: int) -> float | None:
     return to_xrp(drops // sales) if sales else None
 
 
+def average_usdc(units: int, sales: int) -> float | None:
+    return to_usdc(units // sales) if sales else None
+
+
 def seconds_to_sale(totals: Totals) -> int | None:
     return totals.waited_ms // (totals.sales * SECOND) if totals.sales else None
 
@@ -109,6 +113,8 @@ def data_points(hours: Iterable[Hour], interval: str, starts_at: int, now: int) 
 def _point(starts_at: int, hours: list[Hour]) -> DataPoint:
     drops = sum(hour.drops for hour in hours)
     extremes = [price for hour in hours for price in (hour.min_drops, hour.max_drops) if price]
+    usdc_units = sum(hour.usdc_units for hour in hours)
+    in_usdc = [n for hour in hours for n in (hour.min_usdc_units, hour.max_usdc_units) if n]
     return DataPoint(
         timestamp=iso(starts_at),
         avg_price_xrp=average_xrp(drops, sum(hour.xrp_sales for hour in hours)),
@@ -116,6 +122,10 @@ def _point(starts_at: int, hours: list[Hour]) -> DataPoint:
         max_price_xrp=to_xrp(max(extremes)) if extremes else None,
         transaction_count=sum(hour.sales for hour in hours),
         volume_xrp=to_xrp(drops),
+        avg_price_usdc=average_usdc(usdc_units, sum(hour.usdc_sales for hour in hours)),
+        min_price_usdc=to_usdc(min(in_usdc)) if in_usdc else None,
+        max_price_usdc=to_usdc(max(in_usdc)) if in_usdc else None,
+        volume_usdc=to_usdc(usdc_units),
     )
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from mangrove.core.clock import DAY, MINUTE, iso, iso_or_none
 from mangrove.core.errors import UnavailableError
-from mangrove.core.money import to_xrp
+from mangrove.core.money import to_usdc, to_xrp
 from mangrove.metrics.activity import ActivityLog
 from mangrove.metrics.metering.meter import Meter
 from mangrove.metrics.port import Marketplace
@@ -60,7 +60,9 @@ class Reports:
             search_count=totals.searches,
             total_transactions=totals.sales,
             total_volume_xrp=to_xrp(totals.drops),
+            total_volume_usdc=to_usdc(totals.usdc_units),
             average_price_xrp=rules.average_xrp(totals.drops, totals.xrp_sales),
+            average_price_usdc=rules.average_usdc(totals.usdc_units, totals.usdc_sales),
             average_time_to_sale_seconds=rules.seconds_to_sale(totals),
             top_categories=_top_categories(window, progress.active_listings),
             top_sellers=await self._top_sellers(window.sellers),
@@ -68,6 +70,7 @@ class Reports:
                 opened=totals.disputes_opened,
                 won_by_buyer=totals.disputes_won_by_buyer,
                 won_by_seller=totals.disputes_won_by_seller,
+                split=totals.disputes_split,
                 settled=totals.disputes_settled,
                 unresolved=totals.disputes_unresolved,
             ),
@@ -97,7 +100,9 @@ class Reports:
             new_listings=totals.listings,
             transaction_count=totals.sales,
             volume_xrp=to_xrp(totals.drops),
+            volume_usdc=to_usdc(totals.usdc_units),
             average_price_xrp=rules.average_xrp(totals.drops, totals.xrp_sales),
+            average_price_usdc=rules.average_usdc(totals.usdc_units, totals.usdc_sales),
             average_time_to_sale_seconds=rules.seconds_to_sale(totals),
             price_trend=price_trend,
             demand_trend=demand_trend,
@@ -108,6 +113,7 @@ class Reports:
                     search_count=row.searches,
                     transaction_count=row.sales,
                     avg_price_xrp=rules.average_xrp(row.drops, row.xrp_sales),
+                    avg_price_usdc=rules.average_usdc(row.usdc_units, row.usdc_sales),
                 )
                 for row in window.subcategories
             ],
@@ -158,6 +164,7 @@ class Reports:
                 seller_address=row.name,
                 transaction_count=row.sales,
                 volume_xrp=to_xrp(row.drops),
+                volume_usdc=to_usdc(row.usdc_units),
                 rating=rating.average,
                 rating_count=rating.ratings,
             )
@@ -176,6 +183,7 @@ def _top_categories(window: Window, active: dict[str, int]) -> list[replies.Cate
             listing_count=active.get(row.name, 0),
             transaction_count=row.sales,
             volume_xrp=to_xrp(row.drops),
+            volume_usdc=to_usdc(row.usdc_units),
         )
         for row in rows
     ]

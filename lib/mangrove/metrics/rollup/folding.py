@@ -112,19 +112,27 @@ class Fold:
                 self._tally(bucket.tags, TagRow(name=tag))
 
     def _add_sale(self, sale: Sold) -> None:
-        price = sale.price_drops
         # Averages and extremes are of one unit's price, so `xrp_sales` counts units.
-        xrp_sales, drops = (0, 0) if price is None else (sale.quantity, price)
-
+        xrp_sales, drops = sale.volume_in("XRP")
+        usdc_sales, usdc_units = sale.volume_in("USDC")
         sales = int(sale.counts != "volume")
 
         def row(name: str, sales: int = sales) -> SalesRow:
-            return SalesRow(name=name, sales=sales, xrp_sales=xrp_sales, drops=drops)
+            return SalesRow(
+                name=name,
+                sales=sales,
+                xrp_sales=xrp_sales,
+                drops=drops,
+                usdc_sales=usdc_sales,
+                usdc_units=usdc_units,
+            )
 
         for bucket in self._buckets(sale, MARKET, *_category(sale)):
             bucket.totals.sales += sales
             bucket.totals.xrp_sales += xrp_sales
             bucket.totals.drops += drops
+            bucket.totals.usdc_sales += usdc_sales
+            bucket.totals.usdc_units += usdc_units
             bucket.totals.waited_ms += sales * max(0, sale.occurred_at - sale.listed_at)
         for bucket in self._buckets(sale, MARKET):
             if sale.counts != "sale":
@@ -135,13 +143,7 @@ class Fold:
             for bucket in self._buckets(sale, *_category(sale)):
                 self._tally(bucket.subcategories, row(subcategory))
         for hour in self._hours(sale):
-            hour.sales += sales
-            if price is not None:
-                each = price // sale.quantity
-                hour.xrp_sales += xrp_sales
-                hour.drops += price
-                hour.min_drops = min(each, hour.min_drops or each)
-                hour.max_drops = max(each, hour.max_drops or each)
+            _add_to_hour(hour, sale)
 
     def _add_dispute(self, dispute: Disputed) -> None:
         name = f"disputes_{dispute.stage}"
@@ -245,3 +247,18 @@ def _pair_row(swap: Swapped) -> PairRow:
         last_at=swap.occurred_at,
         last_price=price,
     )
+
+
+def _add_to_hour(hour: Hour, sale: Sold) -> None:
+    hour.sales += int(sale.counts != "volume")
+    each = sale.units // sale.quantity
+    if sale.volume_in("XRP")[0]:
+        hour.xrp_sales += sale.quantity
+        hour.drops += sale.units
+        hour.min_drops = min(each, hour.min_drops or each)
+        hour.max_drops = max(each, hour.max_drops or each)
+    if sale.volume_in("USDC")[0]:
+        hour.usdc_sales += sale.quantity
+        hour.usdc_units += sale.units
+        hour.min_usdc_units = min(each, hour.min_usdc_units or each)
+        hour.max_usdc_units = max(each, hour.max_usdc_units or each)

@@ -50,12 +50,16 @@ class SalesRow(Row):
     sales: int = 0
     xrp_sales: int = 0
     drops: Units = 0
+    usdc_sales: int = 0
+    usdc_units: Units = 0
 
     def absorb(self, other: Self) -> None:
         self.searches += other.searches
         self.sales += other.sales
         self.xrp_sales += other.xrp_sales
         self.drops += other.drops
+        self.usdc_sales += other.usdc_sales
+        self.usdc_units += other.usdc_units
 
 
 class TagRow(Row):
@@ -102,6 +106,8 @@ class Totals(Stored):
     sales: int = 0
     xrp_sales: int = 0
     drops: Units = 0
+    usdc_sales: int = 0
+    usdc_units: Units = 0
     waited_ms: Units = 0
     """From listing to sale, over all the sales."""
     swaps: int = 0
@@ -109,6 +115,7 @@ class Totals(Stored):
     disputes_opened: int = 0
     disputes_won_by_buyer: int = 0
     disputes_won_by_seller: int = 0
+    disputes_split: int = 0
     disputes_settled: int = 0
     disputes_unresolved: int = 0
 
@@ -139,6 +146,10 @@ class Hour(Stored):
     drops: Units = 0
     min_drops: int | None = None
     max_drops: int | None = None
+    usdc_sales: int = 0
+    usdc_units: Units = 0
+    min_usdc_units: int | None = None
+    max_usdc_units: int | None = None
 
 
 class Series(Record):

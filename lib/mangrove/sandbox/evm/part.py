@@ -3,13 +3,15 @@
 import asyncio
 import logging
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+from mangrove.chains.evm.holds import ESCROW
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.networks import BASE_SEPOLIA, ETH_DECIMALS, SEPOLIA
 from mangrove.chains.signing import off_loop
 from mangrove.core.settings import Settings
-from mangrove.sandbox.evm import uniswap, usdc
+from mangrove.sandbox.evm import escrow, uniswap, usdc
 from mangrove.sandbox.evm.chain import LocalChain, start_chain
 from mangrove.sandbox.evm.taps import taps
 from mangrove.sandbox.evm.toolchain import MissingToolError, find_anvil
@@ -35,6 +37,7 @@ async def start(site: Site) -> Part:
         program = find_anvil()
         usdc_code = await asyncio.to_thread(usdc.read_code)
         uniswap_code = await asyncio.to_thread(uniswap.read_code)
+        escrow_code = await asyncio.to_thread(escrow.read_code)
     except MissingToolError as error:
         log.warning("Ethereum and Base are switched off: %s", error)
         return Part(
@@ -48,6 +51,9 @@ async def start(site: Site) -> Part:
         async with chain.changing():
             await usdc.ensure_usdc(chain, usdc_code)
             await uniswap.ensure_uniswap(chain, uniswap_code)
+            if chain.network == BASE_SEPOLIA:
+                await escrow.ensure_escrow(chain, escrow_code)
+                await escrow.follow_clock(chain, site.clock)
             await chain.anvil("anvil_setBalance", relayer.address, hex(RELAYER_WEI))
 
     relayer_seed = f"0x{site.entropy('evm').hex()}"
@@ -64,11 +70,12 @@ async def start(site: Site) -> Part:
         if f"{name}_depth_seconds" not in asked and f"{name}_rpc_url" not in site.options.settings:
             settings[f"{name}_depth_seconds"] = 0
     description = {name: _description(chain, treasury.address) for name, chain in chains.items()}
-    description["base"]["relayer_address"] = relayer.address
+    description["base"] |= {"relayer_address": relayer.address, "escrow_address": ESCROW}
     return Part(
         settings=settings,
         worker_secrets={OPERATOR_EVM_KEY: relayer_seed},
         taps=[tap for name, chain in chains.items() for tap in taps(name, chain)],
+        followers=[partial(escrow.follow_clock, chains["base"], site.clock)],
         description=description,
         handle=LocalChains(**chains),
     )

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from pydantic import SecretStr
 
 from mangrove.chains.evm.addresses import checksummed, is_address
+from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.networks import NETWORKS
-from mangrove.chains.evm.signatures import message_signer
+from mangrove.chains.evm.signatures import message_hash, message_signer
+from mangrove.chains.evm.smart_wallets import accepted_signature
 from mangrove.chains.signing import ChainTransaction, GuardError, Intent, Signed, off_loop
 from mangrove.core.errors import invalid
 
@@ -18,7 +20,8 @@ class _KeyOnAnyChain:
         self.address = self._keys[NETWORKS[0].chain_id].address
 
     def sign_all(self, transactions: Sequence[ChainTransaction], intent: Intent) -> list[Signed]:
-        if key := self._keys.get(transactions[0]["chainId"]):
+        first = transactions[0]
+        if key := self._keys.get(first.get("domain", first)["chainId"]):
             return key.sign_all(transactions, intent)
         raise GuardError("it is for another chain")
 
@@ -29,6 +32,9 @@ class EvmWallets:
     address_form = (
         "an Ethereum or Base address (0x and 40 hex digits; in mixed case, its checksum must hold)"
     )
+
+    def __init__(self, base: EvmClient | None) -> None:
+        self._base = base
 
     def normalise(self, address: str) -> str | None:
         return checksummed(address) if is_address(address) else None
@@ -45,7 +51,12 @@ class EvmWallets:
     async def signer_of(
         self, address: str, message: bytes, signature: str, public_key: str
     ) -> str | None:
-        return await off_loop(message_signer, message, signature)
+        signer = await off_loop(message_signer, message, signature)
+        if signer == address or self._base is None:
+            return signer
+        digest = await off_loop(message_hash, message)
+        is_own = await accepted_signature(self._base, address, digest, signature)
+        return address if is_own else signer
 
     async def controls(self, key_address: str, address: str, network: str) -> bool:
         return key_address == address

@@ -10,11 +10,12 @@ from pydantic import SecretStr
 from mangrove.chains.evm import guard
 from mangrove.chains.evm.addresses import checksummed
 from mangrove.chains.evm.authorizations import Authorization, is_spent, unwrapped
-from mangrove.chains.evm.client import EvmClient, base_client
+from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.keys import EvmKey, is_seed
 from mangrove.chains.signing import Intent, Signed, off_loop
 from mangrove.core.money import Chain
 from mangrove.core.settings import Settings
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.operations.models import Step
 from mangrove.secrets.port import OPERATOR_EVM_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
@@ -29,15 +30,16 @@ from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 
 
 def open_rail(
-    http: httpx.AsyncClient, secrets: Secrets, sealer: Sealer, settings: Settings
-) -> Rail | None:
-    if not settings.base_rpc_url:
-        return None
+    http: httpx.AsyncClient,
+    secrets: Secrets,
+    sealer: Sealer,
+    operator: BaseOperator,
+    settings: Settings,
+) -> Rail:
     url, seconds = settings.base_facilitator_url, settings.base_facilitator_timeout_seconds
-    client = base_client(http, settings)
+    client, relayer = operator.client, Relayer(operator, sealer)
     key = CoinbaseKey(secrets, settings.facilitator_api_key_secret)
     remote = RemoteFacilitator(http, "Base", url, seconds, key) if url else None
-    relayer = Relayer(client, secrets, sealer, settings.base_max_fee_wei)
     return BaseRail(client, sealer, remote, BaseDriver(client, relayer, remote))
 
 
