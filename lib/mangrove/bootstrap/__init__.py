@@ -11,6 +11,7 @@ from mangrove.bootstrap import (
     metrics,
     networks,
     statements,
+    wallets,
 )
 from mangrove.bootstrap import x402 as x402
 from mangrove.chains.xrpl.networks import XrplNetworks
@@ -45,6 +46,7 @@ def build_services(
     db = Database(store or open_store(settings, clock), clock)
     services = Services(settings, db, secrets or SecretManager(settings))
     foundation.build(services, queue or CloudTasksQueue(settings))
+    wallets.build(services)
     x402.build(services)
     marketplace.build(services)
     betting_markets.build(services, betting_funds.build(services))

@@ -18,4 +18,6 @@ def build(services: Services) -> None:
     venues = Venues(adapters, settings.dex_timeout_seconds)
 
     swaps = Swaps(db, venues, get(WalletLinks), get(Operations), get(Debts))
-    services.add(Dex(get(XrplNetworks), venues, Router(db, venues, settings), swaps))
+    services.add(
+        Dex(get(XrplNetworks), venues, Router(db, venues, get(WalletLinks), settings), swaps)
+    )

@@ -23,10 +23,7 @@ from mangrove.wallet.chains.port import WalletChains
 from mangrove.wallet.chains.solana import SolanaWallets
 from mangrove.wallet.chains.xrpl import XrplWallets
 from mangrove.wallet.keys_in_force import KeysInForce
-from mangrove.wallet.linking import Linking
 from mangrove.wallet.links import WalletLinks
-from mangrove.wallet.sending import Sending
-from mangrove.wallet.service import Wallets
 
 
 def build(services: Services, queue: TaskQueue) -> None:
@@ -52,6 +49,3 @@ def build(services: Services, queue: TaskQueue) -> None:
     wait_seconds = settings.operation_wait_seconds
     operations = add(Operations(db, jobs, sealer, links, services.drivers, wait_seconds))
     services.job_handlers[FOLLOW_JOB] = operations.follower.run
-    linking = Linking(db, links, revocations, settings.public_url)
-    add(Wallets(networks, links, linking, services.http, settings))
-    add(Sending(db, networks, links, operations, settings.xrpl_max_fee_drops))

@@ -74,6 +74,33 @@ def import_keys(
 
 
 @app.command()
+def export(
+    chain: Annotated[str, typer.Argument(help="xrpl, base, ethereum or solana.")],
+    network: shared.NetworkName = "testnet",
+    home: shared.Home = None,
+) -> None:
+    """Show the private key that is in use on a chain. It works only at a terminal."""
+    from mangrove.connect.keys import wallet_of
+    from mangrove.connect.own_wallets import FAMILY
+
+    with plain_errors():
+        if not (family := FAMILY.get(chain.strip().lower())):
+            raise invalid(f"The chain must be one of {', '.join(FAMILY)}.", "Choose one.")
+        # A model that can run commands reads them through a pipe.
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise invalid(
+                "A key is shown only at a terminal, never to a pipe or a file.",
+                "Run this yourself. For a copy in a file, use `mangrove wallet backup`.",
+            )
+        seeds = shared.open_keys(shared.open_state(home), None).export()[network]
+        held = [each for each in map(wallet_of, seeds) if each.family == family]
+        if not held:
+            raise invalid("There is no such key yet.", "Check --home and --network.")
+        typer.confirm(f"Whoever sees this key can empty {held[-1].address}. Show it?", abort=True)
+    typer.echo(held[-1].seed)
+
+
+@app.command()
 def balances(
     url: shared.Url,
     network: shared.NetworkName = "testnet",

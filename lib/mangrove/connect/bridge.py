@@ -11,10 +11,11 @@ from mangrove.chains.signing import off_loop
 from mangrove.connect import facade, service_keys
 from mangrove.connect.balances import balances
 from mangrove.connect.enrolment import enrol
-from mangrove.connect.keys import Keys, Wallets
+from mangrove.connect.keys import Family, Keys, Wallets
 from mangrove.connect.limits import Limits
 from mangrove.connect.local_view import LocalView, Options, discover
 from mangrove.connect.mandates import spends_of
+from mangrove.connect.own_wallets import NOT_THIS_WALLET, family_for
 from mangrove.connect.repeats import Repeats
 from mangrove.connect.seen_terms import terms_in
 from mangrove.connect.spending import Spending
@@ -23,7 +24,10 @@ from mangrove.connect.uploading import upload_with_key
 from mangrove.connect.upstream import Json, Upstream
 from mangrove.core.errors import invalid
 from mangrove.core.ids import new_id
-from mangrove.wallet.sending import with_classic_destination
+from mangrove.toolkit.amounts import with_all_as_flag
+from mangrove.wallet.xrp_payments import with_classic_destination
+
+_FLAG_FOR_ALL = {"wallet_send": "send_all", "dex_get_quote": "sell_all"}
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,23 @@ class Bridge:
                 "See tools/list for the tools, and wallet_status for your wallets.",
             )
         session = await self._enrolled()
-        address, network = session.wallets["xrpl"].address, self._options.network
-        arguments = facade.completed(tool, given, address, network)
+        subject = f"listing {str(given.get('listing_id')).strip().lower()}"
+        listing = await self._state.transact(lambda n: session.spending.seen_terms(n).get(subject))
+        family = family_for(name, given, listing)
+        reply = await self._call_as(family, tool, given, session)
+        is_defaulted = set(facade.own_addresses(tool)) - given.keys()
+        if is_defaulted and "offer_id" in given and reply.get("code") in NOT_THIS_WALLET:
+            return await self._call_as("evm", tool, given, session)
+        return reply
+
+    async def _call_as(self, family: Family, tool: Json, given: Json, session: _Session) -> Json:
+        name, address = tool["name"], session.wallets[family].address
+        arguments = facade.completed(tool, given, address, self._options.network)
+        if flag := _FLAG_FOR_ALL.get(name):
+            arguments = with_all_as_flag(arguments, flag)
+        has_payee = {"pay_to_base", "pay_to_solana", "replaces_listing_id"} & arguments.keys()
+        if name == "marketplace_create_listing" and "price_usdc" in arguments and not has_payee:
+            arguments["pay_to_base"] = session.wallets["evm"].address
         if name == "wallet_send":
             try:
                 arguments = with_classic_destination(arguments)

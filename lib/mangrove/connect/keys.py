@@ -4,11 +4,8 @@ Each network has its own, since an XRPL transaction signed for a test network is
 """
 
 import json
-import secrets
 from dataclasses import dataclass, field
 from typing import Literal, get_args
-
-import base58
 
 from mangrove.chains.evm import keys as evm
 from mangrove.chains.evm.networks import BASE
@@ -51,13 +48,9 @@ def wallet_of(seed: str) -> Wallet:
 
 
 def _new_seed(family: Family) -> str:
-    from solders.keypair import Keypair
-
     if family == "xrpl":
         return XrplKey.generate().seed
-    if family == "evm":
-        return f"0x{secrets.token_hex(32)}"
-    return base58.b58encode(bytes(Keypair())).decode()
+    return evm.new_seed() if family == "evm" else solana.new_seed()
 
 
 class Keys:

@@ -10,8 +10,9 @@ from mangrove.chains.signing import GuardError
 from mangrove.chains.xrpl import amounts
 from mangrove.connect.limits import scaled
 from mangrove.connect.local_view import LocalView
-from mangrove.connect.models import Bet, Lock, Mandate, Pay, Trade
-from mangrove.connect.seen_terms import SeenTerms
+from mangrove.connect.models import Bet, Hold, Lock, Mandate, Pay, Send, Trade
+from mangrove.connect.own_wallets import chain_of_send, is_true
+from mangrove.connect.seen_terms import SANDBOX_TOKENS, SeenTerms
 from mangrove.connect.upstream import Json
 from mangrove.core.errors import invalid
 from mangrove.core.money import BASIS_POINTS, XRP, Asset, parse_units, share
@@ -19,6 +20,7 @@ from mangrove.dex.tokens import plain_name
 from mangrove.escrow.rules import fee_for
 from mangrove.escrow.xrpl.rules import LEAST_FEE_DROPS
 from mangrove.toolkit.declaration import Spends
+from mangrove.wallet.purses.choosing import asset_named
 
 MAX_SWAP_FEE_BPS = 100
 _DECLARED = {tool.name: tool.spends for tool in TOOLS}
@@ -40,19 +42,12 @@ def pays_by_x402(tool: str) -> bool:
 def mandate_for(
     tool: str, arguments: Json, chain: str, seen: SeenTerms, local: LocalView
 ) -> Mandate:
-    """`chain` is the one that an x402 tool pays on."""
+    """`chain` is the one that an offer or an x402 tool pays on."""
     spends = spends_of(tool)
     assert spends
     match spends:
         case Spends.TRANSFER:
-            tagged = "destination_tag" in arguments
-            return _paying(
-                Pay(
-                    payee=str(arguments.get("destination")).strip(),
-                    units=_number(arguments, "amount_xrp", _DECIMALS),
-                    destination_tag=_number(arguments, "destination_tag", 0) if tagged else None,
-                )
-            )
+            return _sending(arguments, seen, local)
         case Spends.DEPOSIT:
             custody = seen.require("custody", "account_get_info")["address"]
             return _paying(
@@ -71,12 +66,32 @@ def mandate_for(
             listing = seen.require(subject, "marketplace_get_listing")
             count = _number({"quantity": 1} | arguments, "quantity", 0)
             return (
-                _offering(listing, count)
+                _offering(listing, count, chain)
                 if spends is Spends.ESCROW
                 else _buying(listing, count, chain)
             )
         case _:
             assert_never(spends)
+
+
+def _sending(arguments: Json, seen: SeenTerms, local: LocalView) -> Mandate:
+    chain, named = chain_of_send(arguments), arguments.get("asset")
+    listed = [each for each in local.assets if each.chain == chain]
+    if chain == "xrpl" and local.trusts_sandbox:
+        listed += [Asset(**each) for each in (seen.get(SANDBOX_TOKENS) or {}).values()]
+    asset = asset_named(list(dict.fromkeys(listed)), None if named is None else str(named).strip())
+    if is_true(arguments.get("send_all")):
+        held = seen.require(f"balance {chain}", "wallet_balance")
+        units = _number({"amount": held.get(asset.id, 0)}, "amount", asset.decimals)
+    else:
+        name = "amount_xrp" if "amount_xrp" in arguments else "amount"
+        units = _number(arguments, name, asset.decimals)
+    payee = str(arguments.get("destination")).strip()
+    tag = _number(arguments, "destination_tag", 0) if "destination_tag" in arguments else None
+    if asset == XRP:
+        return _paying(Pay(payee=payee, units=units, destination_tag=tag))
+    terms = Send(asset=asset, payee=payee, units=units, destination_tag=tag)
+    return Mandate(terms=terms, spend={_limit_name(asset): scaled(units, asset.decimals)})
 
 
 def _paying(terms: Pay) -> Mandate:
@@ -92,22 +107,33 @@ def _buying(listing: Json, count: int, chain: str) -> Mandate:
     return _paying(Pay(chain=chain, payee=payee, units=count * _number(listing, price, _DECIMALS)))
 
 
-def _offering(listing: Json, count: int) -> Mandate:
-    window_hours = listing["delivery_window_hours"] or _LONGEST_WINDOW_HOURS
+def _offering(listing: Json, count: int, chain: str) -> Mandate:
+    window_hours = min(listing["delivery_window_hours"] or math.inf, _LONGEST_WINDOW_HOURS)
+    is_service = listing.get("listing_type") == "service"
+    if not listing["pay_to_base" if chain == "base" else "price_xrp"]:
+        raise invalid(f"This listing takes no escrow on {chain}.", "Choose the other asset.")
+    if chain == "base":
+        units, seller = count * _number(listing, "price_usdc", _DECIMALS), listing["pay_to_base"]
+        hold = Hold(seller=seller, units=units, window_hours=window_hours, is_service=is_service)
+        return Mandate(terms=hold, spend={"USDC": scaled(units, _DECIMALS)})
     price_drops = count * _number(listing, "price_xrp", _DECIMALS)
     terms = Lock(
         seller=listing["seller_address"],
         price_drops=price_drops,
         top_up_drops=fee_for(price_drops, _USUAL_SALE_FEE_BPS, LEAST_FEE_DROPS)[1],
-        window_hours=min(window_hours, _LONGEST_WINDOW_HOURS),
-        is_service=listing.get("listing_type") == "service",
+        window_hours=window_hours,
+        is_service=is_service,
     )
     return Mandate(terms=terms, spend={"XRP": scaled(price_drops + terms.top_up_drops, _DECIMALS)})
 
 
 def _trading(asked: Json, quote: Json, slippage_bps: int, local: LocalView) -> Mandate:
     sell, buy = (_asset(asked, quote, side, local) for side in ("input", "output"))
-    input_units = _number(asked, "amount", sell.decimals)
+    if is_true(asked.get("sell_all")):
+        whole = _exact(quote["input_amount"], sell)
+        input_units = math.ceil(whole) + math.floor(whole * _FLOAT_ERROR) + 1
+    else:
+        input_units = _number(asked, "amount", sell.decimals)
     # A quote's amounts are floats, which may be off in their last digit.
     output = _exact(quote["output_amount"], buy) * (1 - _FLOAT_ERROR)
     least = max(1, math.floor(output * (BASIS_POINTS - slippage_bps) / BASIS_POINTS))

@@ -30,6 +30,26 @@ class Lock(BaseModel):
     is_service: bool = False
 
 
+class Hold(BaseModel):
+    """An escrow in USDC on Base."""
+
+    kind: Literal["hold"] = "hold"
+    seller: str
+    units: int
+    window_hours: int
+    is_service: bool
+
+
+class Send(BaseModel):
+    """A plain transfer of anything but XRP."""
+
+    kind: Literal["send"] = "send"
+    asset: Asset
+    payee: str
+    units: int
+    destination_tag: int | None
+
+
 class Trade(BaseModel):
     kind: Literal["trade"] = "trade"
     sell: Asset
@@ -46,7 +66,7 @@ class Bet(BaseModel):
     kind: Literal["bet"] = "bet"
 
 
-Terms = Annotated[Pay | Lock | Trade | Bet, Field(discriminator="kind")]
+Terms = Annotated[Pay | Lock | Hold | Send | Trade | Bet, Field(discriminator="kind")]
 
 
 class Mandate(BaseModel):

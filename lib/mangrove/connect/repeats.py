@@ -16,7 +16,7 @@ from mangrove.core.money import parse_units
 
 _WINDOW = 2 * MINUTE
 _SAME_BY = {
-    "wallet_send": ("destination", "destination_tag", "amount_xrp"),
+    "wallet_send": ("destination", "destination_tag", "amount", "asset", "chain"),
     "marketplace_buy": ("listing_id", "quantity", "pay_with"),
     "marketplace_make_offer": ("listing_id", "quantity", "inputs"),
     "metrics_buy_credits": ("pay_with",),
@@ -45,7 +45,8 @@ class Repeats:
         """`given` is the model's own arguments, and `key` the one that the call goes under."""
         if tool not in _SAME_BY:
             return await send()
-        values = {"pay_with": "xrpl", "quantity": 1} | given
+        values = {"pay_with": "xrpl", "quantity": 1, "chain": "xrpl", "asset": "XRP"} | given
+        values["amount"] = values.pop("amount_xrp", values.get("amount"))
         name = digest(tool, *(_one_spelling(values.get(each)) for each in _SAME_BY[tool]))
         if "idempotency_key" not in given:
             await self._claim(name, key)

@@ -1,5 +1,6 @@
 """The prices and payees that the model has seen, as it last saw them."""
 
+from mangrove.chains.xrpl.amounts import TOKEN_DECIMALS
 from mangrove.connect.state import Notes
 from mangrove.connect.upstream import Json
 from mangrove.core.clock import DAY
@@ -10,6 +11,8 @@ _LISTING = (
     *("price_usdc", "pay_to_base", "pay_to_solana"),
 )
 _MAX_IN_A_REPLY = 100
+SANDBOX_TOKENS = "tokens on xrpl"
+"""The server's word for them, which only --trust-sandbox takes."""
 
 
 class SeenTerms:
@@ -56,6 +59,19 @@ def terms_in(tool: str, arguments: Json, reply: Json) -> dict[str, Json]:
         ):
             return {"custody": {"address": custody}}
     return {}
+
+
+def holdings_in(chain: str, reply: Json) -> dict[str, Json]:
+    """From wallet_balance. The amounts are the most that "all" may come to."""
+    lines = reply["balances"]
+    terms = {f"balance {chain}": {each["asset"]: each["exact_balance"] for each in lines}}
+    if chain == "xrpl":
+        token = {"chain": chain, "decimals": TOKEN_DECIMALS}
+        terms[SANDBOX_TOKENS] = {
+            each["asset"]: token | {"id": each["asset"], "symbol": each["symbol"]}
+            for each in lines[1:]
+        }
+    return terms
 
 
 def _of_listings(listings: list[Json]) -> dict[str, Json]:

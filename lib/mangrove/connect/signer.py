@@ -4,17 +4,21 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from mangrove.chains.evm import guard as evm_guard
+from mangrove.chains.evm import holds
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.swap_calls import decode_swap
 from mangrove.chains.evm.swap_guard import swap_types
 from mangrove.chains.signing import (
     ChainTransaction,
     GuardError,
+    HoldLimits,
     Intent,
     Signed,
     SwapLimits,
     off_loop,
 )
+from mangrove.chains.solana import guard as solana_guard
 from mangrove.chains.solana import transactions as solana
 from mangrove.chains.solana.keys import SolanaKey
 from mangrove.chains.solana.models import Message
@@ -27,19 +31,19 @@ from mangrove.connect.keys import Wallets
 from mangrove.connect.limits import AmountsByAsset
 from mangrove.connect.local_view import LocalView
 from mangrove.connect.mandates import MAX_SWAP_FEE_BPS
-from mangrove.connect.models import Lock, Pay, Terms, Trade
+from mangrove.connect.models import Hold, Lock, Pay, Send, Terms, Trade
 from mangrove.core.clock import HOUR, MINUTE, SECOND
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import XRP, share
 from mangrove.dex.jupiter.tokens import mint_of
 from mangrove.escrow.xrpl.rules import LEAST_FEE_DROPS
-from mangrove.marketplace.timetable import escrow_lasts
+from mangrove.marketplace.timetable import OFFER_LASTS, escrow_lasts
 
 Payees = dict[str, str]
 """The addresses that only the server named, by their role."""
 
 _MAX_SALE_FEE_BPS = 500
-_MAX_TRANSACTIONS = {"pay": 1, "escrow": 5, "trade": 3, "bet": 0}
+_MAX_TRANSACTIONS = {"pay": 1, "send": 1, "hold": 1, "escrow": 5, "trade": 3, "bet": 0}
 _CLOCK_SKEW = 10 * MINUTE
 _MAX_TICKETS = 2
 
@@ -70,11 +74,19 @@ class Signer:
 
     async def sign(self, terms: Terms, unsigned: list[ChainTransaction]) -> Signatures:
         payees: Payees = {}
+        fees: AmountsByAsset
         now = await self._local.now()
         with refusing_malformed():
             if not 0 < len(unsigned) <= _MAX_TRANSACTIONS[terms.kind]:
                 raise GuardError("the call did not ask for that many transactions")
-            if isinstance(terms, Trade) and terms.sell.chain == "solana":
+            if isinstance(terms, Hold):
+                signed, fees = await off_loop(self._hold, terms, unsigned, payees, now), {}
+            elif isinstance(terms, Send) and terms.asset.chain == "solana":
+                signed, fees = await self._send_on_solana(terms, unsigned)
+            elif isinstance(terms, Send) and terms.asset.chain != "xrpl":
+                signed = await off_loop(self._send_on_evm, terms, unsigned)
+                fees = exposure.on_evm(unsigned)
+            elif isinstance(terms, Trade) and terms.sell.chain == "solana":
                 signed, fees = await self._swap_on_solana(terms, unsigned, payees)
             elif isinstance(terms, Trade) and terms.sell.chain != "xrpl":
                 signed = await off_loop(self._swap_on_evm, terms, unsigned, payees, now)
@@ -93,11 +105,49 @@ class Signer:
         intent = Intent(account=wallet.address, types=[], max_fee=max_fee)
         if isinstance(terms, Pay) and terms.chain == "xrpl":
             _allow_payment(intent, terms, unsigned[0], payees)
+        elif isinstance(terms, Send):
+            _allow_payment(intent, terms, unsigned[0], payees)
+            intent.token = terms.asset.id
         elif isinstance(terms, Lock):
             _allow_escrows(intent, terms, unsigned, payees, now)
         elif isinstance(terms, Trade):
             _allow_trade(intent, terms, unsigned, payees)
         return XrplKey.from_seed(wallet.seed).sign_all(unsigned, intent)
+
+    def _hold(
+        self, terms: Hold, unsigned: list[ChainTransaction], payees: Payees, now: int
+    ) -> list[Signed]:
+        wallet, info = self._wallets["evm"], holds.terms_in(unsigned[0])
+        lasts = escrow_lasts("service" if terms.is_service else "static", terms.window_hours)
+        payees["operator on base"] = info.operator.lower()
+        if info.max_fee_bps:
+            payees["treasury on base"] = info.fee_receiver.lower()
+        limits = HoldLimits(
+            operator=info.operator,
+            payee=terms.seller,
+            max_units=terms.units,
+            fee_payee=info.fee_receiver,
+            max_fee_bps=_MAX_SALE_FEE_BPS,
+            lock_by_seconds=(now + OFFER_LASTS + _CLOCK_SKEW) // SECOND,
+            deadline_seconds=(now + lasts + _CLOCK_SKEW) // SECOND,
+        )
+        intent = Intent(account=wallet.address, types=[], max_fee=0, hold=limits)
+        return EvmKey(wallet.seed, self._local.evm["base"].network).sign_all(unsigned, intent)
+
+    def _send_on_evm(self, terms: Send, unsigned: list[ChainTransaction]) -> list[Signed]:
+        wallet, where = self._wallets["evm"], self._local.evm[terms.asset.chain]
+        intent = _transfer_intent(wallet.address, terms, evm_guard.SEND, where.max_fee_wei)
+        return EvmKey(wallet.seed, where.network).sign_all(unsigned, intent)
+
+    async def _send_on_solana(
+        self, terms: Send, unsigned: list[ChainTransaction]
+    ) -> tuple[list[Signed], AmountsByAsset]:
+        wallet, max_fee = self._wallets["solana"], self._local.settings.solana_max_fee_lamports
+        intent = _transfer_intent(wallet.address, terms, solana_guard.SEND, max_fee)
+        blob = unsigned[0]["transaction"]
+        key = await off_loop(SolanaKey.from_seed, wallet.seed)
+        signed = await off_loop(key.sign_all, [{"transaction": blob}], intent)
+        return signed, await self._risked_on_solana((await off_loop(solana.read, blob)).message)
 
     def _swap_on_evm(
         self, terms: Trade, unsigned: list[ChainTransaction], payees: Payees, now: int
@@ -152,17 +202,28 @@ class Signer:
             return signed, solana.read(blob, loaded).message
 
         signed, message = await off_loop(sign)
+        return signed, await self._risked_on_solana(message)
+
+    async def _risked_on_solana(self, message: Message) -> AmountsByAsset:
         opened = await self._local.solana.accounts(sorted(opened_accounts(message)), head_bytes=0)
         # A bare address that somebody has sent a lamport still needs its rent.
         existing = [at for at, each in opened.items() if each and each.program in TOKEN_PROGRAMS]
-        return signed, exposure.on_solana(message, existing)
+        return exposure.on_solana(message, existing)
 
 
-def _allow_payment(intent: Intent, terms: Pay, payment: ChainTransaction, payees: Payees) -> None:
+def _transfer_intent(account: str, terms: Send, kind: str, max_fee: int) -> Intent:
+    token = None if terms.asset.id == terms.asset.symbol else terms.asset.id
+    payments = {terms.payee: terms.units}
+    return Intent(account=account, types=[kind], payments=payments, token=token, max_fee=max_fee)
+
+
+def _allow_payment(
+    intent: Intent, terms: Pay | Send, payment: ChainTransaction, payees: Payees
+) -> None:
     if payment.get("DestinationTag") != terms.destination_tag:
         raise GuardError("its destination tag is not the call's")
     intent.types, intent.payments = ["Payment"], {terms.payee: terms.units}
-    if terms.role:
+    if isinstance(terms, Pay) and terms.role:
         payees[terms.role] = terms.payee
 
 

@@ -9,23 +9,22 @@ from typing import TypeVar
 from mangrove.chains.signing import GuardError
 from mangrove.connect import x402
 from mangrove.connect.journal import MAX_SIGNINGS_OF_AN_OFFER, Journal
-from mangrove.connect.keys import Family, Wallets
+from mangrove.connect.keys import Wallets
 from mangrove.connect.local_view import LocalView
 from mangrove.connect.mandates import mandate_for, pays_by_x402, spends_of
 from mangrove.connect.models import Bet, CallRecord, Pay, Trade
+from mangrove.connect.own_wallets import FAMILY, chain_of_offer, chain_of_send, is_true
 from mangrove.connect.repeats import Repeats
-from mangrove.connect.seen_terms import SeenTerms
+from mangrove.connect.seen_terms import SeenTerms, holdings_in
 from mangrove.connect.signer import Signer, refusing_malformed
 from mangrove.connect.state import Notes, State
-from mangrove.connect.upstream import Json, Upstream, is_in_doubt
+from mangrove.connect.upstream import Json, Upstream, is_in_doubt, raise_if_error
 from mangrove.core.errors import MangroveError, UnavailableError, invalid
 from mangrove.core.ids import digest
 from mangrove.core.money import format_units
 from mangrove.toolkit.declaration import Spends
 
 T = TypeVar("T")
-
-_FAMILY: dict[str, Family] = {"xrpl": "xrpl", "solana": "solana", "base": "evm", "ethereum": "evm"}
 
 
 class Spending:
@@ -50,6 +49,8 @@ class Spending:
         chain = str(arguments.pop("pay_with", "xrpl") if pays_by_x402(tool) else "xrpl")
         if (chain := chain.strip().lower()) not in x402.RAILS:
             raise invalid(f"pay_with must be one of {', '.join(x402.RAILS)}.", "Choose one.")
+        if spends_of(tool) is Spends.ESCROW:
+            chain = chain_of_offer(arguments, None)
         spelled = {name: str(value).strip() for name, value in arguments.items()}
         fingerprint = digest(tool, chain, json.dumps(spelled, sort_keys=True))
         async with self._one_at_a_time:
@@ -64,6 +65,8 @@ class Spending:
         needs_price = is_new and spends_of(tool) is Spends.CHALLENGED_PRICE
         if needs_price and (answer := await self._show_price(tool, arguments, chain)):
             return answer
+        if is_new and spends_of(tool) is Spends.TRANSFER:
+            await self._note_holdings(arguments)
         record = await self._state.transact(
             lambda notes: self._begin(notes, tool, arguments, chain, fingerprint)
         )
@@ -107,6 +110,16 @@ class Spending:
         journal.mark_unanswered(key, fingerprint)
         return record
 
+    async def _note_holdings(self, send: Json) -> None:
+        chain = chain_of_send(send)
+        if is_true(send.get("send_all")) or (chain == "xrpl" and "asset" in send):
+            address, network = self._wallets[FAMILY[chain]].address, self._local.network
+            asked = {"address": address, "chain": chain, "network": network}
+            reply = raise_if_error(await self._upstream.call("wallet_balance", asked))
+            with refusing_malformed():
+                held = holdings_in(chain, reply)
+            await self._state.transact(lambda notes: self.seen_terms(notes).note_all(held))
+
     async def _show_price(self, tool: str, arguments: Json, chain: str) -> Json | None:
         """None if the model has seen the price that the server asks now."""
         reply = await self._upstream.call(tool, arguments)
@@ -134,7 +147,7 @@ class Spending:
         if isinstance(terms, Bet):
             return await self._bet(tool, arguments)
         if isinstance(terms, Trade):
-            address = self._wallets[_FAMILY[terms.sell.chain]].address
+            address = self._wallets[FAMILY[terms.sell.chain]].address
             arguments = {"wallet_address": address} | arguments
         elif isinstance(terms, Pay) and pays_by_x402(tool):
             if terms.chain != "xrpl":

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 
 from mangrove.chains.signing import Intent
 from mangrove.core.errors import MangroveError
-from mangrove.core.money import Asset, Chain
+from mangrove.core.money import BASIS_POINTS, Asset, Chain
 from mangrove.dex.models import Fill, Pricing, Quote
 from mangrove.operations.models import Operation, Proof, Step
 from mangrove.store.transaction import Transaction
@@ -41,6 +41,11 @@ def price_moved() -> MangroveError:
 def covers(held_units: int, asked_units: int) -> bool:
     """A balance that has been through a float may come back higher in its last digits."""
     return held_units >= asked_units - asked_units // _FLOAT_ERROR_PARTS
+
+
+def less_its_fee(total_units: int, fee_bps: int) -> int:
+    """The input whose fee, added to it, comes to `total_units`, or to one unit less."""
+    return total_units - -(-total_units * fee_bps // (BASIS_POINTS + fee_bps))
 
 
 @dataclass(frozen=True)
@@ -95,6 +100,9 @@ class Adapter(Protocol):
 
     async def quote(self, sell: Asset, buy: Asset, units: int, fee_bps: int) -> Pricing:
         """For any wallet, in one round of concurrent requests. Raises NoQuoteError."""
+
+    async def sellable(self, sell: Asset, buy: Asset, address: str, fee_bps: int) -> int:
+        """The input that uses all that the wallet has of `sell`, with the fees taken inside."""
 
     async def build(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int

@@ -8,7 +8,7 @@ from fractions import Fraction
 from mangrove.core.clock import DAY, MINUTE
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.ids import new_id
-from mangrove.core.money import Chain, parse_units
+from mangrove.core.money import Asset, Chain, parse_units
 from mangrove.core.settings import Settings
 from mangrove.dex import tokens
 from mangrove.dex.adapter import Adapter, NoQuoteError
@@ -17,7 +17,9 @@ from mangrove.dex.replies import QuotesReply, Silence, quote_line
 from mangrove.dex.venues import MAX_WHOLE_TOKENS, Venues
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
+from mangrove.toolkit.call import Call
 from mangrove.toolkit.replies import NextAction
+from mangrove.wallet.links import WalletLinks
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +31,8 @@ _ADVICE = {
     "AMOUNT_TOO_HIGH": "Ask for a smaller amount.",
     "VALIDATION_ERROR": "Round the amount.",
     "NO_LIQUIDITY": "Ask for a smaller amount, or try again later.",
+    "INSUFFICIENT_BALANCE": "Fund the wallet, or name another as wallet_address.",
+    "WALLET_NOT_FOUND": "Link a wallet on that chain, or pass wallet_address.",
     "VENUE_UNAVAILABLE": "Try again shortly, or see dex_supported_venues.",
     "PAIR_NOT_SUPPORTED": "See dex_supported_pairs. A token may also be named by its address, "
     "or on the XRP Ledger as CODE.ISSUER.",
@@ -37,14 +41,19 @@ _ADVICE = {
 
 @dataclass(frozen=True)
 class Request:
-    agent_id: str
+    call: Call
     sell: str
     buy: str
-    amount: str
+    amount: str | None
+    """None for all that the wallet has."""
+    wallet_address: str | None
 
 
 class Router:
-    def __init__(self, db: Database, venues: Venues, settings: Settings) -> None:
+    def __init__(
+        self, db: Database, venues: Venues, links: WalletLinks, settings: Settings
+    ) -> None:
+        self._links = links
         self._db = db
         self._venues = venues
         self._fee_bps = settings.dex_fee_bps
@@ -76,9 +85,10 @@ class Router:
         await self._db.transact(keep)
         lines = [quote_line(quote) for quote in quotes]
         network = {"network": self._network} if self._network == "mainnet" else {}
+        wallet = {"wallet_address": request.wallet_address} if request.wallet_address else {}
         swap = NextAction(
             tool="dex_swap",
-            arguments={"quote_id": quotes[0].id, **network},
+            arguments={"quote_id": quotes[0].id, **network, **wallet},
             why=f"Swap before expires_at, from a wallet on {quotes[0].sell.chain}.",
         )
         return QuotesReply(
@@ -117,7 +127,10 @@ class Router:
         )
         if sell == buy:
             raise NoQuoteError("PAIR_NOT_SUPPORTED", "Both tokens are the same asset.")
-        units = _units(request.amount, sell.decimals)
+        if request.amount is None:
+            units = await self._all_of(adapter, sell, buy, request)
+        else:
+            units = _units(request.amount, sell.decimals)
         pricing = await adapter.quote(sell, buy, units, self._fee_bps)
         if pricing.output_units <= 0:
             raise NoQuoteError("AMOUNT_TOO_LOW", "The amount would buy nothing.")
@@ -130,7 +143,7 @@ class Router:
         now = self._db.clock.now()
         return Quote(
             id=new_id(),
-            agent_id=request.agent_id,
+            agent_id=request.call.agent_id,
             venue_id=adapter.venue.id,
             sell=sell,
             buy=buy,
@@ -139,6 +152,19 @@ class Router:
             expires_at=now + QUOTE_LASTS,
             purge_at=now + 8 * DAY,
         )
+
+    async def _all_of(self, adapter: Adapter, sell: Asset, buy: Asset, request: Request) -> int:
+        family = adapter.venue.wallet_chain
+        if given := request.wallet_address:
+            address = self._links.chains.named(family).normalise(given)
+        else:
+            address = await self._links.first(request.call, family)
+        if address is None:
+            raise MangroveError("WALLET_NOT_FOUND", "wallet_address is not on this chain.", "")
+        if (units := await adapter.sellable(sell, buy, address, self._fee_bps)) <= 0:
+            message = f"{address} has no {sell.symbol} to sell, once fees are set aside."
+            raise MangroveError("INSUFFICIENT_BALANCE", message, "")
+        return units
 
 
 def _units(amount: str, decimals: int) -> int:

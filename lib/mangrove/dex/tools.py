@@ -1,24 +1,24 @@
 """The dex toolset."""
 
 from dataclasses import dataclass
-from typing import Annotated, cast
+from typing import Annotated, Any, Self, cast
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from mangrove.chains.xrpl.networks import XrplNetworks
-from mangrove.core.money import Chain, format_units, parse_units
+from mangrove.core.money import Chain, parse_units
 from mangrove.dex.models import MAX_IMPACT_PERCENT, VenueChain
 from mangrove.dex.replies import PairsReply, QuotesReply, SwapReply, VenuesReply
 from mangrove.dex.router import Request, Router
 from mangrove.dex.swaps import Swaps
 from mangrove.dex.venues import Venues
 from mangrove.operations.replies import MoneyReply
+from mangrove.toolkit.amounts import AmountText, with_all_as_flag
 from mangrove.toolkit.arguments import Arguments, FailsAs
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Effect, Spends, Tier, Toolset, tool
 from mangrove.toolkit.fields import Id, NetworkName, Seed, any_spelling, spelling_key
 
-_MOST_DECIMALS = 18
 _MAX_SLIPPAGE_BPS = 5_000
 
 
@@ -28,10 +28,6 @@ class Dex:
     venues: Venues
     router: Router
     swaps: Swaps
-
-
-def _amount(value: object) -> str:
-    return format_units(parse_units(value, _MOST_DECIMALS), _MOST_DECIMALS)
 
 
 def _slippage_bps(value: object) -> int:
@@ -63,8 +59,12 @@ class QuoteArguments(Arguments):
     """To sell: a ticker, an address, or XRPL's CODE.ISSUER."""
     output_token: _Token
     """To buy."""
-    amount: Annotated[str, BeforeValidator(_amount), WithJsonSchema({"type": "number"})]
+    amount: AmountText | None = None
     """Of input_token, in whole tokens."""
+    sell_all: bool = False
+    """In place of amount: all that your wallet has, less fees."""
+    wallet_address: Annotated[str, Field(max_length=100)] | None = None
+    """With sell_all. Default: your first on each chain."""
     venue_id: _VenueId | None = None
     """Default: ask all."""
     chain: (
@@ -73,6 +73,17 @@ class QuoteArguments(Arguments):
     """Default: any."""
     network: NetworkName | None = None
     """If given, it must be the deployment's."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _unpacked(cls, given: dict[str, Any]) -> dict[str, Any]:
+        return with_all_as_flag(given, "sell_all")
+
+    @model_validator(mode="after")
+    def _has_one_amount(self) -> Self:
+        if (self.amount is None) != self.sell_all:
+            raise ValueError("exactly one of amount and sell_all is needed")
+        return self
 
 
 class SwapArguments(Arguments):
@@ -121,6 +132,8 @@ async def dex_supported_pairs(dex: Dex, call: Call, args: PairsArguments) -> Pai
         "PAIR_NOT_SUPPORTED",
         "AMOUNT_TOO_LOW",
         "AMOUNT_TOO_HIGH",
+        "INSUFFICIENT_BALANCE",
+        "WALLET_NOT_FOUND",
         "NO_LIQUIDITY",
         "VENUE_NOT_FOUND",
         "VENUE_UNAVAILABLE",
@@ -133,7 +146,7 @@ async def dex_get_quote(dex: Dex, call: Call, args: QuoteArguments) -> QuotesRep
     needs a wallet on its own chain."""
     if args.network:
         dex.networks.home(args.network)
-    request = Request(call.agent_id, args.input_token, args.output_token, args.amount)
+    request = Request(call, args.input_token, args.output_token, args.amount, args.wallet_address)
     return await dex.router.quotes(request, args.venue_id, args.chain)
 
 

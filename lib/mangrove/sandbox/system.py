@@ -117,6 +117,8 @@ class Sandbox:
             "xrpl_built_in_tokens": bool(options.network) and Settings().xrpl_built_in_tokens,
             **self._merged(lambda part: part.settings),
             "public_url": ports[0].origin,
+            "test_funds_note": f"For test money, POST to {ports[0].origin}/sandbox/fund a JSON "
+            "object with chain, address, token and amount.",
             **worker_urls(worker_port.origin),
             "cloud_emulator_host": self.cloud.host,
             "oidc_keys_url": self.cloud.oidc_keys_url,

@@ -16,17 +16,31 @@ class TokenLine(Reply):
     """The exact asset, which dex_get_quote takes."""
 
 
+class Holding(Reply):
+    chain: str
+    symbol: str
+    asset: str
+    """The exact asset."""
+    balance: float
+    exact_balance: str
+
+
 class BalanceReply(Reply):
     address: str
-    balance_xrp: float
-    reserve_xrp: float
+    balances: list[Holding]
+    """The coin, and each listed token that it holds."""
+    balance_xrp: float | None = None
+    """This and the next four are for the XRP Ledger."""
+    reserve_xrp: float | None = None
     """What the ledger holds back: a base reserve, and more for each ticket, escrow or line."""
-    available_xrp: float
-    tokens: list[TokenLine]
+    available_xrp: float | None = None
+    tokens: list[TokenLine] = []
     """One for each trust line that the wallet has opened."""
-    tokens_complete: bool
+    tokens_complete: bool = True
     """False if it has more lines than were read."""
     is_funded: bool
+    how_to_get_funds: str | None
+    """On a test network."""
     network: str
 
 
@@ -52,7 +66,11 @@ class SendReply(MoneyReply):
     tx_hash: str | None
     status: str | None
     """The ledger's result, once it has one."""
-    amount_xrp: float
+    chain: str
+    asset: str
+    amount: float
+    """What arrives."""
+    amount_xrp: float | None
     fee_xrp: float | None
     sender: str = Field(serialization_alias="from")
     to: str

@@ -1,188 +1,145 @@
-"""Sending XRP: the plainest operation."""
+"""Sending a coin or a token: the plainest operation."""
 
-from typing import Any
-
-from pydantic import SecretStr
-
-from mangrove.chains.signing import Intent
-from mangrove.chains.xrpl import transactions
-from mangrove.chains.xrpl.addresses import ZERO_ADDRESS, read_x_address
-from mangrove.chains.xrpl.client import XrplClient
-from mangrove.chains.xrpl.models import LedgerState
 from mangrove.chains.xrpl.networks import XrplNetworks
-from mangrove.core.errors import MangroveError
+from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.ids import new_id
-from mangrove.core.money import XRP, to_xrp, xrp_text
-from mangrove.operations.models import Operation, Proof, Step
+from mangrove.core.money import XRP, parse_units, to_xrp
+from mangrove.operations.models import Operation, Proof
 from mangrove.operations.port import OperationHandler
 from mangrove.operations.replies import MoneyReply, failure_error, progress
 from mangrove.operations.service import Operations
-from mangrove.operations.xrpl.driver import CHAIN
-from mangrove.operations.xrpl.sequences import Terms, read_terms, sequenced
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Toolset
+from mangrove.wallet.arguments import SendArguments
 from mangrove.wallet.links import WalletLinks
+from mangrove.wallet.purses.choosing import Purses, asset_named
+from mangrove.wallet.purses.port import Purse, Transfer
 from mangrove.wallet.replies import SendReply
 
 SEND = "wallet.send"
-_FUND = "Send a smaller amount, or fund the wallet first."
+"""Of XRP alone, since such a payment to the treasury may buy credits."""
+_SEND_OTHER = "wallet.send_asset"
+_SEND_ON_EVM = "wallet.send_on_evm"
+_SHORT = ("tecUNFUNDED_PAYMENT", "InsufficientFunds")
 
 
-class Sending(OperationHandler):
-    toolset = Toolset.WALLET
-
+class Sending:
     def __init__(
         self,
         db: Database,
         networks: XrplNetworks,
         links: WalletLinks,
+        purses: Purses,
         operations: Operations,
-        max_fee_drops: int,
+        how_to_get_funds: str | None,
     ) -> None:
         self._db = db
         self._networks = networks
         self._links = links
-        self._max_fee_drops = max_fee_drops
-        self.operations = operations
-        operations.register(SEND, self)
+        self._purses = purses
+        self._operations = operations
+        self._how_to_get_funds = how_to_get_funds
+        for kind in (SEND, _SEND_OTHER, _SEND_ON_EVM):
+            # An EVM transaction never expires, so an unsigned one would be watched forever.
+            operations.register(kind, _Reports(purses, follows_unsigned=kind != _SEND_ON_EVM))
 
-    async def prove(
-        self, call: Call, address: str, network: str | None, seed: SecretStr | None
-    ) -> Proof:
-        return await self._links.require(call, address, self._networks.get(network).network, seed)
+    async def send(self, call: Call, args: SendArguments) -> MoneyReply:
+        purse = self._purses.sending_from(args.sender_address, args.chain)
+        sender = await self._prove(call, purse, args)
+        transfer = self._transfer(purse, sender, args)
+        same = [sender.address, transfer.destination, transfer.units, transfer.tag]
+        async with self._operations.repeats.refusing(
+            call, "send", sender.network, purse.chain, transfer.asset.id, *same
+        ):
+            try:
+                operation_id = await self._db.transact(
+                    lambda tx: self._begin(tx, call, purse, sender, transfer)
+                )
+            except MangroveError as error:
+                if error.code == "INSUFFICIENT_BALANCE" and self._how_to_get_funds:
+                    error.suggestion += f" {self._how_to_get_funds}"
+                raise
+            return await self._operations.answer(call, operation_id)
 
-    async def send(
-        self, call: Call, proof: Proof, destination: str, drops: int, tag: int | None
-    ) -> MoneyReply:
-        client = self._networks.get(proof.network)
-        terms = require_funds(await read_terms(client, proof.address, self._max_fee_drops), drops)
-        await require_deliverable(client, terms.ledger, proof.address, destination, drops, tag)
-        operation_id = new_id()
+    async def send_again(self, call: Call, args: SendArguments, operation_id: str) -> MoneyReply:
+        purse = self._purses.sending_from(args.sender_address, args.chain)
+        return await self._operations.resume(
+            call, operation_id, await self._prove(call, purse, args)
+        )
 
-        async def begin(tx: Transaction) -> None:
-            body = transactions.payment(destination, drops, tag)
-            payment = await sequenced(tx, terms, operation_id, body, signed=proof.key is not None)
-            operation = Operation(
-                id=operation_id,
-                kind=SEND,
-                chain=CHAIN,
-                network=proof.network,
-                wallet_address=proof.address,
-                intent=Intent(
-                    account=proof.address,
-                    types=["Payment"],
-                    payments={destination: drops},
-                    max_fee=self._max_fee_drops,
-                ),
-                steps=[
-                    Step(name="payment", transaction=payment, built_at_height=terms.ledger.index)
-                ],
-                created_at=tx.now,
-            )
-            await self.operations.begin(tx, call, proof, operation, XRP.amount(drops))
+    async def _prove(self, call: Call, purse: Purse, args: SendArguments) -> Proof:
+        choose = self._networks.get if purse.chain == "xrpl" else self._networks.home
+        network = choose(args.network).network
+        return await self._links.require(call, args.sender_address, network, args.sender_seed)
 
-        await self._db.transact(begin)
-        return await self.operations.answer(call, operation_id)
+    def _transfer(self, purse: Purse, sender: Proof, args: SendArguments) -> Transfer:
+        asset = asset_named(purse.listed, args.asset)
+        if args.amount_xrp and asset != XRP:
+            raise invalid(f"amount_xrp is XRP, and this sends {asset.symbol}.", "Pass amount.")
+        if args.destination_tag is not None and purse.chain != "xrpl":
+            raise invalid("Only the XRP Ledger has destination tags.", "Leave it out.")
+        try:
+            units = parse_units(args.amount, asset.decimals) if args.amount else args.amount_xrp
+        except ValueError as error:
+            raise invalid(f"amount {error}, for {asset.symbol}.", "Round it.") from None
+        destination = self._purses.destination(purse, args.destination, sender.address)
+        return Transfer(asset, destination, units, args.destination_tag)
+
+    async def _begin(
+        self, tx: Transaction, call: Call, purse: Purse, sender: Proof, transfer: Transfer
+    ) -> str:
+        operation_id, asset = new_id(), transfer.asset
+        draft = await purse.draft(tx, operation_id, sender, transfer)
+        operation = Operation(
+            id=operation_id,
+            kind=SEND if asset == XRP else _SEND_ON_EVM if purse.family == "evm" else _SEND_OTHER,
+            chain=purse.driver,
+            network=sender.network,
+            wallet_address=sender.address,
+            intent=draft.intent,
+            steps=[draft.step],
+            created_at=tx.now,
+        )
+        await self._operations.begin(tx, call, sender, operation, asset.amount(draft.cost_units))
+        return operation_id
+
+
+class _Reports(OperationHandler):
+    toolset = Toolset.WALLET
+
+    def __init__(self, purses: Purses, *, follows_unsigned: bool) -> None:
+        self._purses = purses
+        self.follows_unsigned = follows_unsigned
 
     async def report(self, operation: Operation) -> SendReply:
+        assert operation.intent
+        listed, token = self._purses.of_driver(operation.chain).listed, operation.intent.token
+        asset = asset_named(listed, token)
         if failure := operation.failure:
-            if failure.result == "tecUNFUNDED_PAYMENT":
-                raise failure_error(operation, "INSUFFICIENT_BALANCE", "No XRP was sent", _FUND)
+            is_short = any(each in failure.result for each in _SHORT)
             raise failure_error(
                 operation,
-                "TRANSACTION_FAILED",
-                "No XRP was sent",
-                "Check wallet_transactions and the destination. To try again, "
-                "use a new idempotency_key.",
+                "INSUFFICIENT_BALANCE" if is_short else "TRANSACTION_FAILED",
+                f"No {asset.symbol} was sent",
+                "Check wallet_balance and the destination. To try again, use a new "
+                "idempotency_key.",
             )
+        ((destination, units),) = operation.intent.payments.items()
         step = operation.steps[0]
-        outcome = step.outcome
+        facts = step.outcome.facts if step.outcome else {}
         return SendReply(
             **progress(operation),
-            tx_hash=outcome.tx_hash if outcome else step.tx_hash,
-            status=outcome.result if outcome else None,
-            amount_xrp=to_xrp(int(step.transaction["Amount"])),
-            fee_xrp=to_xrp(int(outcome.facts["fee_drops"])) if outcome else None,
+            tx_hash=step.outcome.tx_hash if step.outcome else step.tx_hash,
+            status=step.outcome.result if step.outcome else None,
+            chain=asset.chain,
+            asset=asset.symbol,
+            amount=asset.whole(units),
+            amount_xrp=to_xrp(units) if asset == XRP else None,
+            fee_xrp=to_xrp(int(facts["fee_drops"])) if "fee_drops" in facts else None,
             sender=operation.wallet_address,
-            to=step.transaction["Destination"],
-            new_balance_xrp=to_xrp(int(outcome.facts["balance_drops"])) if outcome else None,
+            to=destination,
+            new_balance_xrp=to_xrp(int(facts["balance_drops"])) if "fee_drops" in facts else None,
             network=operation.network,
-        )
-
-
-def with_classic_destination(send: dict[str, Any]) -> dict[str, Any]:
-    """wallet_send's arguments, with an X-address taken apart. Raises ValueError."""
-    if (packed := read_x_address(str(send.get("destination")).strip())) is None:
-        return send
-    if packed.is_for_tests and send.get("network") == "mainnet":
-        raise ValueError("destination is a test network's X-address, and this is real money")
-    if packed.tag is None:
-        return send | {"destination": packed.classic}
-    if str(send.get("destination_tag", packed.tag)).strip() != str(packed.tag):
-        raise ValueError("destination_tag differs from the tag inside destination's X-address")
-    return send | {"destination": packed.classic, "destination_tag": packed.tag}
-
-
-def require_funds(terms: Terms | None, drops: int) -> Terms:
-    """A payment may leave exactly the reserve: the ledger takes the fee out of that."""
-    have = terms.account.balance_drops if terms else 0
-    need = drops + (terms.account.reserve_drops(terms.ledger) if terms else 0)
-    if terms is None or have < need:
-        raise MangroveError(
-            "INSUFFICIENT_BALANCE",
-            f"Not enough XRP: have {xrp_text(have)}, need {xrp_text(need)} including reserve.",
-            _FUND,
-        )
-    return terms
-
-
-async def require_deliverable(
-    client: XrplClient,
-    ledger: LedgerState,
-    sender: str,
-    destination: str,
-    drops: int,
-    tag: int | None = None,
-) -> None:
-    """Refuse what the ledger would refuse, before it costs a network fee."""
-    if destination == ZERO_ADDRESS:
-        # No ledger would take it, so every later transaction of the wallet would wait behind it.
-        raise MangroveError(
-            "INVALID_DESTINATION",
-            "The destination is the all-zero address, which the ledger never pays.",
-            "Pass the payee's own address.",
-        )
-    if destination == sender:
-        raise MangroveError(
-            "INVALID_DESTINATION", "The destination is the sender.", "Name another wallet."
-        )
-    payee = await client.account(destination, "current")
-    if payee is None and drops < ledger.base_reserve_drops:
-        raise MangroveError(
-            "TRANSACTION_FAILED",
-            f"{destination} does not exist yet, and this is too little to create it "
-            "(tecNO_DST_INSUF_XRP). Nothing was sent.",
-            f"Check the address, or send at least {xrp_text(ledger.base_reserve_drops)}.",
-        )
-    if payee and payee.disallows_xrp:
-        raise MangroveError(
-            "INVALID_DESTINATION",
-            f"{destination} has set DisallowXRP: its owner does not expect XRP, and may never "
-            "see it. Nothing was sent.",
-            "Ask the recipient for an address that takes XRP.",
-        )
-    if payee and payee.requires_destination_tag and tag is None:
-        raise MangroveError(
-            "TRANSACTION_FAILED",
-            f"{destination} requires a destination tag (tecDST_TAG_NEEDED). Nothing was sent.",
-            "Ask the recipient for its tag, and pass it as destination_tag.",
-        )
-    if payee and not await client.takes_deposits(payee, sender):
-        raise MangroveError(
-            "TRANSACTION_FAILED",
-            f"{destination} has set DepositAuth, and has not authorised {sender} "
-            "(tecNO_PERMISSION). Nothing was sent.",
-            "Ask the recipient to authorise the sender, or for another address.",
         )

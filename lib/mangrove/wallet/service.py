@@ -1,12 +1,16 @@
-"""Creating wallets and reading them from the ledger."""
+"""Creating wallets, and reading them from their chains."""
 
 import asyncio
 import contextlib
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import httpx
+from pydantic import SecretStr
 
+from mangrove.chains.evm import keys as evm_keys
 from mangrove.chains.signing import off_loop
+from mangrove.chains.solana import keys as solana_keys
 from mangrove.chains.xrpl import amounts, faucet
 from mangrove.chains.xrpl.client import HistoryTooLongError, XrplClient
 from mangrove.chains.xrpl.keys import XrplKey
@@ -16,16 +20,19 @@ from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.clock import iso
 from mangrove.core.errors import MangroveError, UnavailableError, invalid
 from mangrove.core.http import HttpError
-from mangrove.core.money import to_xrp
+from mangrove.core.money import XRP, Amount, Chain, format_units, to_xrp
 from mangrove.core.settings import Settings
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.fields import spelling_key
 from mangrove.toolkit.replies import NextAction
 from mangrove.wallet.linking import Linking
 from mangrove.wallet.links import WalletLinks
+from mangrove.wallet.purses.choosing import Purses
+from mangrove.wallet.purses.port import Readable
 from mangrove.wallet.replies import (
     BalanceReply,
     CreatedWalletReply,
+    Holding,
     TokenLine,
     TransactionLine,
     TransactionsReply,
@@ -33,6 +40,11 @@ from mangrove.wallet.replies import (
 
 _FAUCET_SECONDS = 30
 _HISTORY_PAGES = 10
+_NEW_SEED: dict[str, Callable[[], str]] = {
+    "xrpl": lambda: XrplKey.generate().seed,
+    "evm": evm_keys.new_seed,
+    "solana": solana_keys.new_seed,
+}
 
 
 class Wallets:
@@ -41,48 +53,87 @@ class Wallets:
         networks: XrplNetworks,
         links: WalletLinks,
         linking: Linking,
+        purses: Purses,
         http: httpx.AsyncClient,
         settings: Settings,
     ) -> None:
         self.networks = networks
         self.links = links
         self.linking = linking
+        self._purses = purses
+        self._how_to_get_funds = settings.test_funds_note
+        self._home = settings.network
         self._http = http
         self._faucets = {
             "testnet": settings.xrpl_testnet_faucet_url,
             "devnet": settings.xrpl_devnet_faucet_url,
         }
 
-    async def create(self, call: Call, network: str | None) -> CreatedWalletReply:
-        client = self.networks.get(network)
+    async def create(self, call: Call, chain: Chain, network: str | None) -> CreatedWalletReply:
+        purse = self._purses.named(chain)
+        client = self.networks.get(network) if chain == "xrpl" else self.networks.home(network)
         await self.linking.require_room(call)
-        key = await off_loop(XrplKey.generate)
-        ledger = await client.state()
-        account, next_actions = None, []
-        if client.network == "mainnet":
-            next_actions.append(
-                NextAction(
-                    tool="wallet_link",
-                    arguments={"address": key.address, "network": "mainnet"},
-                    why="Show that you kept the seed before you put real money in this wallet.",
-                )
-            )
-        else:
-            account = await self._fund(client, key.address)
+        seed = await off_loop(_NEW_SEED[purse.family])
+        key, *_ = await self.links.chains.named(purse.family).keys_from(SecretStr(seed))
+        balance = self._reply(key.address, [purse.listed[0].amount(0)], client.network)
+        if chain == "xrpl":
+            ledger, is_real = await client.state(), client.network == "mainnet"
+            account = None if is_real else await self._fund(client, key.address)
+            balance = self._on_xrpl(key.address, account, ledger, Lines({}, True), client.network)
+        link = NextAction(
+            tool="wallet_link",
+            arguments={"address": key.address, "network": "mainnet"},
+            why="Show that you kept the seed before you put real money in this wallet.",
+        )
+        if client.network != "mainnet":
             await self.linking.link_new(call, key.address, client.network)
         return CreatedWalletReply(
-            **dict(_balance(key.address, account, ledger, Lines({}, True), client.network)),
-            seed=key.seed,
+            **dict(balance),
+            seed=seed,
             warning="Store your seed securely. Mangrove will NEVER store or retrieve it.",
-            next_actions=next_actions,
+            next_actions=[link] if client.network == "mainnet" else [],
         )
 
-    async def balance(self, address: str, network: str | None) -> BalanceReply:
+    async def balance(self, address: str, chain: Chain | None, network: str | None) -> BalanceReply:
+        purses, address = self._purses.holding(address, chain)
+        if purses[0].chain != "xrpl":
+            home = self.networks.home(network or self._home).network
+            held = await asyncio.gather(
+                *(cast(Readable, each).holdings(address) for each in purses)
+            )
+            shown = [each for coin, *tokens in held for each in (coin, *_some(tokens))]
+            return self._reply(address, shown, home)
         client = self.networks.get(network)
         ledger, account, lines = await asyncio.gather(
             client.state(), _existing(client, address), read_lines(client, address)
         )
-        return _balance(address, account, ledger, lines, client.network)
+        return self._on_xrpl(address, account, ledger, lines, client.network)
+
+    def _reply(self, address: str, held: list[Amount], network: str) -> BalanceReply:
+        return BalanceReply(
+            address=address,
+            balances=[_holding(each) for each in held],
+            is_funded=any(each.units for each in held),
+            how_to_get_funds=None if network == "mainnet" else self._how_to_get_funds,
+            network=network,
+        )
+
+    def _on_xrpl(
+        self, address: str, account: Account | None, ledger: LedgerState, lines: Lines, network: str
+    ) -> BalanceReply:
+        drops, listed = account.balance_drops if account else 0, self._purses.named("xrpl").listed
+        held = [
+            asset.amount(line.balance_units)
+            for asset in listed
+            if (line := lines.by_asset.get(asset.id))
+        ]
+        reply = self._reply(address, [XRP.amount(drops), *_some(held)], network)
+        reserve = account.reserve_drops(ledger) if account else ledger.base_reserve_drops
+        reply.balance_xrp, reply.reserve_xrp = to_xrp(drops), to_xrp(reserve)
+        reply.available_xrp = to_xrp(account.available_drops(ledger) if account else 0)
+        reply.tokens = [_token(line) for line in lines.by_asset.values() if line.is_open]
+        reply.tokens_complete = lines.complete
+        return reply
 
     async def transactions(
         self, address: str, network: str | None, limit: int, tx_type: str | None
@@ -133,18 +184,18 @@ async def _existing(client: XrplClient, address: str) -> Account:
     return account
 
 
-def _balance(
-    address: str, account: Account | None, ledger: LedgerState, lines: Lines, network: str
-) -> BalanceReply:
-    return BalanceReply(
-        address=address,
-        balance_xrp=to_xrp(account.balance_drops if account else 0),
-        reserve_xrp=to_xrp(account.reserve_drops(ledger) if account else ledger.base_reserve_drops),
-        available_xrp=to_xrp(account.available_drops(ledger) if account else 0),
-        tokens=[_token(line) for line in lines.by_asset.values() if line.is_open],
-        tokens_complete=lines.complete,
-        is_funded=account is not None,
-        network=network,
+def _some(amounts_held: list[Amount]) -> list[Amount]:
+    return [each for each in amounts_held if each.units > 0]
+
+
+def _holding(amount: Amount) -> Holding:
+    asset = amount.asset
+    return Holding(
+        chain=asset.chain,
+        symbol=asset.symbol,
+        asset=asset.id,
+        balance=amount.whole,
+        exact_balance=format_units(amount.units, asset.decimals),
     )
 
 

@@ -1,6 +1,7 @@
 """A private key, held to one chain. It imports the SDK, so use it through `off_loop`."""
 
 import re
+import secrets
 from collections.abc import Sequence
 
 from mangrove.chains.evm import guard, hold_guard, holds
@@ -14,6 +15,10 @@ _CURVE_ORDER = 0xFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFFEBAAEDCE6AF48A03BBFD25E8CD036414
 
 def is_seed(text: str) -> bool:
     return _SEED.fullmatch(text) is not None
+
+
+def new_seed() -> str:
+    return f"0x{secrets.token_hex(32)}"
 
 
 class EvmKey:

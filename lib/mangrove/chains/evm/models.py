@@ -46,6 +46,7 @@ class SentTransaction(BaseModel):
     nonce: Quantity | None = None
     to: Hex | None = None
     data: Hex = Field(alias="input")
+    value_wei: Quantity = Field(0, alias="value")
 
 
 class FullBlock(BaseModel):

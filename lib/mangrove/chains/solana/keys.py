@@ -33,6 +33,12 @@ def is_seed(text: str) -> bool:
     return _keypair_bytes(text) is not None
 
 
+def new_seed() -> str:
+    from solders.keypair import Keypair
+
+    return base58.b58encode(bytes(Keypair())).decode()
+
+
 def is_signed_by(message: bytes, signature: bytes, address: str) -> bool:
     from solders.pubkey import Pubkey
     from solders.signature import Signature

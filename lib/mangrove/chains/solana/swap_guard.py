@@ -107,8 +107,8 @@ def _check_route(route: Route, wallet: str, terms: SwapTerms) -> None:
         raise GuardError("it does not trade between the wallet's own token accounts")
     if route.receiver not in (destination, JUPITER_PROGRAM):
         raise GuardError("it sends the output to somebody else")
-    if route.input_units != terms.input_units:
-        raise GuardError("it sells another amount than the quote's")
+    if route.input_units > terms.input_units:
+        raise GuardError("it sells more than the quote's amount")
     if route.min_output_units < terms.min_output_units:
         raise GuardError("it accepts less than the minimum output")
     if route.takes_a_fee:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from mangrove.chains.solana.models import Envelope, Instruction, Message, Transfer
 from mangrove.chains.solana.networks import (
+    ASSOCIATED_TOKEN_PROGRAM,
     COMPUTE_BUDGET_PROGRAM,
     MEMO_PROGRAM,
     SYSTEM_PROGRAM,
@@ -168,6 +169,14 @@ def token_transfer(transfer: Transfer, decimals: int, program: str) -> Instructi
     data = _TRANSFER.pack(_TRANSFER_CHECKED, transfer.units, decimals)
     writable = frozenset([transfer.source, transfer.destination])
     return Instruction(program, accounts, data, writable, frozenset([transfer.authority]))
+
+
+def open_token_account(payer: str, owner: str, mint: str, program: str) -> Instruction:
+    """It does nothing if the account is open already."""
+    account = token_account(owner, mint, program)
+    accounts = [payer, account, owner, mint, SYSTEM_PROGRAM, program]
+    writable = frozenset([payer, account])
+    return Instruction(ASSOCIATED_TOKEN_PROGRAM, accounts, b"\x01", writable, frozenset([payer]))
 
 
 def sol_transfer(payer: str, payee: str, lamports: int) -> Instruction:

@@ -70,6 +70,10 @@ def round_down(units: int, digits: int = LEDGER_DIGITS) -> int:
     return units - units % int(10 ** max(0, len(str(units)) - digits))
 
 
+def round_up(units: int) -> int:
+    return units + -units % int(10 ** max(0, len(str(units)) - LEDGER_DIGITS))
+
+
 def to_amount(asset: str, units: int) -> LedgerAmount:
     """A token's units must have no more than LEDGER_DIGITS significant digits."""
     if asset == XRP:

@@ -1,5 +1,6 @@
 """The signing guard: no XRPL transaction is signed unless it passes here."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
@@ -31,8 +32,15 @@ _OWN_FIELDS: dict[str, set[str]] = {
 _SWAP_FIELDS = {"SendMax", "DeliverMin", "Flags"}
 
 
+MAX_TRANSFER_RATE = Fraction(101, 100)
+"""The most that a token's issuer may add to a plain transfer."""
+
+
 def check(transactions: Sequence[ChainTransaction], intent: Intent) -> None:
     paid: Counter[str] = Counter()
+    if intent.token:
+        _check_token_payments(transactions, intent, intent.token)
+        return
     if sum(map(_is_swap, transactions)) > 1:
         raise GuardError("it trades more than once")
     for transaction in transactions:
@@ -43,6 +51,17 @@ def check(transactions: Sequence[ChainTransaction], intent: Intent) -> None:
             _check_trust(transaction, intent)
         elif "Amount" in transaction:
             paid[transaction["Destination"]] += _drops(transaction["Amount"])
+    check_payments(paid, intent.payments)
+
+
+def _check_token_payments(payments: Sequence[ChainTransaction], intent: Intent, token: str) -> None:
+    paid: Counter[str] = Counter()
+    for payment in payments:
+        _check_shape({name: each for name, each in payment.items() if name != "SendMax"}, intent)
+        units = _units(payment.get("Amount"), token)
+        if _units(payment.get("SendMax", payment["Amount"]), token) > units * MAX_TRANSFER_RATE:
+            raise GuardError("it lets the issuer take more than 1%")
+        paid[payment["Destination"]] += math.ceil(units)
     check_payments(paid, intent.payments)
 
 

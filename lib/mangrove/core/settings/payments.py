@@ -23,3 +23,10 @@ class PaymentsSettings(Group):
 
     unpaid_relays_per_day: int = Field(1_000, ge=0)
     """On each of Base and Solana, the payments a day whose gas no paid fee has covered yet."""
+
+    test_funds_note: str = (
+        "Test money is free: USDC at https://faucet.circle.com, ETH at "
+        "https://portal.cdp.coinbase.com/products/faucet, SOL at https://faucet.solana.com, "
+        "and XRP with each wallet_create."
+    )
+    """What replies say on a test network about getting funds."""

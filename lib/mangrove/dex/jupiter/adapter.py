@@ -8,12 +8,13 @@ from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.accounts import TOKEN_HEAD_BYTES
 from mangrove.chains.solana.addresses import is_address
 from mangrove.chains.solana.client import SolanaClient
+from mangrove.chains.solana.holdings import token_holding
 from mangrove.chains.solana.networks import SYSTEM_PROGRAM, TOKEN_PROGRAMS
 from mangrove.chains.solana.transactions import token_account
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import Asset, share
 from mangrove.core.settings import Settings
-from mangrove.dex.adapter import FailureCode, NoQuoteError, Plan, Venue
+from mangrove.dex.adapter import FailureCode, NoQuoteError, Plan, Venue, covers, less_its_fee
 from mangrove.dex.jupiter import rules
 from mangrove.dex.jupiter.api import JupiterApi
 from mangrove.dex.jupiter.models import MAX_UNITS, FeeAccount
@@ -29,6 +30,10 @@ _NOTES = (
     "The wallet also needs SOL: for the network fee, and about 0.002 in rent for each token "
     "account that the swap opens.",
 )
+
+
+# A signature, and the rent of two token accounts. That of wrapped SOL comes back.
+_SET_ASIDE_LAMPORTS = 4_300_000
 
 
 class Jupiter:
@@ -52,6 +57,7 @@ class Jupiter:
         self._client = client
         self._treasury = settings.treasury_solana_address
         self._planner = Planner(client, settings.jupiter_max_priority_fee_lamports)
+        self._most_overhead = _SET_ASIDE_LAMPORTS + settings.jupiter_max_priority_fee_lamports
         self._by_mint = {mint_of(asset): asset for asset in self.listed}
 
     def names_asset(self, text: str) -> bool:
@@ -95,10 +101,36 @@ class Jupiter:
             details=payees[fee_asset].model_dump() if payees else {},
         )
 
+    async def sellable(self, sell: Asset, buy: Asset, address: str, fee_bps: int) -> int:
+        held = await self._held(sell, address) - (self._most_overhead if sell == SOL else 0)
+        takes_fee = sell in await self._fee_accounts(sell, buy)
+        return less_its_fee(held, fee_bps) if takes_fee else held
+
+    async def _held(self, asset: Asset, address: str) -> int:
+        if asset != SOL:
+            return (await token_holding(self._client, address, asset.id))[0]
+        account = (await self._client.accounts([address], 0))[address]
+        return account.lamports if account else 0
+
+    async def _fit_to_balance(self, quote: Quote, address: str) -> None:
+        """A token's whole balance is sold with our fee inside. The least output stays as it is."""
+        held, pricing = await self._held(quote.sell, address), quote.pricing
+        if not covers(held, quote.input_units):
+            raise MangroveError(
+                "INSUFFICIENT_BALANCE",
+                f"The swap needs {quote.sell.amount(pricing.total_cost_units).text}, and the "
+                f"wallet has {quote.sell.amount(held).text}.",
+                "Fund the wallet, or get a quote with sell_all: true.",
+            )
+        if quote.sell != SOL and held <= pricing.total_cost_units + 1:
+            fee_units = pricing.total_cost_units - quote.input_units
+            quote.input_units, pricing.total_cost_units = held - fee_units, held
+
     async def build(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int
     ) -> Plan:
         sell, buy, taker = mint_of(quote.sell), mint_of(quote.buy), wallet.address
+        await self._fit_to_balance(quote, taker)
         try:
             built = await self._api.build(sell, buy, quote.input_units, taker)
         except NoQuoteError as error:

@@ -7,7 +7,7 @@ from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.errors import RefusedError
 from mangrove.chains.evm.swap_calls import decode_swap
-from mangrove.chains.evm.tokens import DECIMALS
+from mangrove.chains.evm.tokens import DECIMALS, ETH
 from mangrove.chains.signing import off_loop
 from mangrove.core.clock import MINUTE, Clock
 from mangrove.core.errors import UnavailableError
@@ -144,6 +144,12 @@ class UniswapAdapter:
                 return
             cause = "is not listed, and this deployment's servers cannot check it for a tax"
         raise NoQuoteError("PAIR_NOT_SUPPORTED", f"{token} {cause}.")
+
+    async def sellable(self, sell: Asset, buy: Asset, address: str, fee_bps: int) -> int:
+        if sell.id != ETH:
+            return await self._client.token_balance(sell.id, address)
+        held = await self._client.balance_wei(address, "latest")
+        return held - await self._planner.likely_most_wei(address)
 
     async def build(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int

@@ -29,6 +29,7 @@ from mangrove.store.transaction import Transaction
 # fill a slot for each of the router, the wallet and the treasury, and open an account for a fee
 # in ETH. Gas that is not used is not paid for.
 _ROUTER_GAS_IN_APPROVALS = 5
+_MOST_CALL_BYTES = 1_000
 
 
 class Details(BaseModel):
@@ -73,6 +74,15 @@ class Planner:
             for name, transaction in zip(calls, sent, strict=True)
         ]
         return Plan(steps, self._intent(wallet, quote, swap.input_units, min_output_units))
+
+    async def likely_most_wei(self, address: str) -> int:
+        """What a swap must have in hand for gas, with room for the price to rise by half."""
+        client = self._client
+        approval_gas = await fresh_approval_gas(client, client.network.weth, address)
+        gas = 2 * _ROUTER_GAS_IN_APPROVALS * approval_gas
+        price_wei = 2 * (await client.head()).base_fee_wei + await client.tip_wei()
+        posting_wei = await l1_fee_wei(client, "00" * _MOST_CALL_BYTES)
+        return min(gas * price_wei * 3 // 2, self._deployment.max_fee_wei) + 2 * posting_wei
 
     def _swap_call(self, wallet: Proof, quote: Quote, min_units: int, now_seconds: int) -> SwapCall:
         details = Details(**quote.pricing.details)

@@ -17,6 +17,7 @@ from mangrove.dex.adapter import (
     NoQuoteError,
     Plan,
     Venue,
+    less_its_fee,
     price_moved,
 )
 from mangrove.dex.models import Fill, Pricing, Quote
@@ -31,6 +32,7 @@ _PAIRS_LAST = 5 * MINUTE
 # Pairs of two tokens grow with the square of the list, so only its start is surveyed for them.
 _CROSSED_TOKENS = 5
 _PAIRS_AT_ONCE = 10
+_MOST_STEPS = 3
 _PRICE_MOVED = ("tecPATH_PARTIAL", "tecPATH_DRY")
 _RAN_SHORT = ("tecUNFUNDED_PAYMENT", "tecNO_LINE_INSUF_RESERVE", "tecINSUF_RESERVE_LINE")
 
@@ -100,6 +102,19 @@ class Xpmarket:
 
     async def quote(self, sell: Asset, buy: Asset, units: int, fee_bps: int) -> Pricing:
         return await quoting.price(self._client, sell, buy, units, fee_bps, self._clock.now())
+
+    async def sellable(self, sell: Asset, buy: Asset, address: str, fee_bps: int) -> int:
+        terms, lines = await asyncio.gather(
+            read_terms(self._client, address, self._settings.xrpl_max_fee_drops),
+            read_lines(
+                self._client, address, issuer=amounts.issuer_of((sell, buy)[sell == XRP].id)
+            ),
+        )
+        if sell != XRP or terms is None:
+            return line.balance_units if (line := lines.by_asset.get(sell.id)) else 0
+        has_line = (line := lines.by_asset.get(buy.id)) and line.is_open
+        spare = terms.account.available_drops(terms.ledger) - _MOST_STEPS * terms.fee_drops
+        return less_its_fee(spare - (0 if has_line else terms.ledger.owner_reserve_drops), fee_bps)
 
     async def build(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int

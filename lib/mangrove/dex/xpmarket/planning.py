@@ -43,7 +43,7 @@ class Order:
             sell=sell.id,
             max_sell_units=sold_units(self.quote),
             buy=buy.id,
-            min_buy_units=least + self.fee_drops if buy == XRP else _round_up(least),
+            min_buy_units=least + self.fee_drops if buy == XRP else amounts.round_up(least),
         )
 
     def bodies(self) -> dict[str, ChainTransaction]:
@@ -57,7 +57,7 @@ class Order:
             line = self.lines.get(buy.id)
             held = max(0, line.balance_units) if line else 0
             if line is None or line.limit_units < held + 2 * self.quote.pricing.output_units:
-                limit = _round_up(max(_USUAL_LIMIT_UNITS, held + most))
+                limit = amounts.round_up(max(_USUAL_LIMIT_UNITS, held + most))
                 bodies[TRUST_STEP] = transactions.trust_set(buy.id, limit)
         tag = 0 if account.requires_destination_tag else None
         bodies[SWAP_STEP] = transactions.swap(account.address, self.limits, most, tag)
@@ -124,7 +124,3 @@ def short_of(symbol: str, have: str, need: str) -> MangroveError:
 
 def refusal(cause: str, suggestion: str) -> MangroveError:
     return MangroveError("SWAP_FAILED", f"{cause} Nothing was sent.", suggestion)
-
-
-def _round_up(units: int) -> int:
-    return units + -units % int(10 ** max(0, len(str(units)) - amounts.LEDGER_DIGITS))

@@ -44,6 +44,7 @@ class BaseEscrowRail:
         self._client = operator.client
         self._network = operator.client.network
         self._fee_bps = settings.marketplace_fee_bps
+        self._funds_note = "" if settings.network == "mainnet" else settings.test_funds_note
         self._budget_wei = settings.operator_daily_gas_budget_wei
         self.asset = asset_paid_on(self._network.caip2)
         self.treasury_address = settings.treasury_base_address.strip()
@@ -53,7 +54,7 @@ class BaseEscrowRail:
     ) -> int:
         have, cost = await self._balance(escrow), escrow.total.units
         if have < cost + promised_units:
-            raise _short_of_usdc(have, cost, promised_units)
+            raise _short_of_usdc(have, cost, promised_units, self._funds_note)
         await self._ask_for(escrow, funding, await self._terms(escrow))
         return cost
 
@@ -242,7 +243,7 @@ async def _drop_unsent_lock(tx: Transaction, escrow: Escrow) -> None:
     gas.settle_if_ended(tx, escrow)
 
 
-def _short_of_usdc(have: int, cost: int, promised: int) -> MangroveError:
+def _short_of_usdc(have: int, cost: int, promised: int, funds_note: str) -> MangroveError:
     def text(units: int) -> str:
         return f"{format_units(units, USDC_DECIMALS)} USDC"
 
@@ -250,5 +251,5 @@ def _short_of_usdc(have: int, cost: int, promised: int) -> MangroveError:
     return MangroveError(
         "INSUFFICIENT_BALANCE",
         f"Not enough USDC on Base: have {text(have)}, need {text(cost + promised)}{others}.",
-        f"Fund the wallet with {text(cost + promised - have)} more. It needs no ETH.",
+        f"Add {text(cost + promised - have)}. The wallet needs no ETH. {funds_note}".strip(),
     )

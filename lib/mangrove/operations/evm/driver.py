@@ -1,4 +1,5 @@
-"""One EVM chain's side of the operation path. An operation is any approvals, then a swap."""
+"""One EVM chain's side of the operation path. An operation is a transfer, or any approvals and
+then a swap."""
 
 import logging
 
@@ -7,13 +8,16 @@ from mangrove.chains.evm.signatures import read_signed, signing_hash
 from mangrove.chains.evm.swap_calls import SwapCall, decode_swap
 from mangrove.chains.signing import Signed, off_loop
 from mangrove.core.errors import MangroveError, UnavailableError
-from mangrove.operations.evm.outcomes import approval_outcome, swap_outcome
+from mangrove.operations.evm.outcomes import approval_outcome, swap_outcome, transfer_outcome
 from mangrove.operations.evm.queue import open_queue, release
 from mangrove.operations.models import Operation, Outcome, Step, Waiting
 from mangrove.operations.port import signature_mismatch
 from mangrove.store.transaction import Transaction
 
 log = logging.getLogger(__name__)
+
+
+TRANSFER_STEP = "transfer"
 
 
 def driver_name(chain: str) -> str:
@@ -34,10 +38,13 @@ class EvmDriver:
         if any(each["nonce"] in taken for each in transactions):
             raise MangroveError(
                 "SIGNED_TRANSACTION_INVALID",
-                "Another of this wallet's swaps was signed first, and has taken the nonce.",
-                "Nothing was sent. Get a new quote, and sign each swap before you begin the next.",
+                "Another of this wallet's transactions was signed first, and has taken the nonce.",
+                "Nothing was sent. Begin anew, and sign each before you begin the next.",
             )
-        queue.lease(operation.id, transactions, await _swap_of(operation))
+        if operation.steps[0].name == TRANSFER_STEP:
+            await queue.lease_transfer(operation.id, transactions[0])
+        else:
+            queue.lease(operation.id, transactions, await _swap_of(operation))
         return True
 
     async def release_unsent(self, tx: Transaction, operation: Operation) -> None:
@@ -52,6 +59,8 @@ class EvmDriver:
             log.warning("not sent", extra={"operation_id": operation.id, "cause": error.message})
 
     async def outcome(self, operation: Operation, step: Step) -> Outcome | Waiting | None:
+        if step.name == TRANSFER_STEP:
+            return await transfer_outcome(self._client, step)
         read = swap_outcome if step.name == operation.steps[-1].name else approval_outcome
         return await read(self._client, step, await _swap_of(operation))
 

@@ -1,11 +1,11 @@
-"""What became of a swap and its approvals, read from the chain alone, whoever sent them."""
+"""What became of a transfer, a swap or an approval, by the chain alone, whoever sent them."""
 
 from contextlib import suppress
 
 from mangrove.chains.evm.abi import decode_call
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.errors import RefusedError, RevertedError
-from mangrove.chains.evm.models import Block, Receipt, SentTransaction, word
+from mangrove.chains.evm.models import Block, Receipt, SentTransaction, number, word
 from mangrove.chains.evm.searching import (
     block_of_change,
     is_deep,
@@ -77,6 +77,21 @@ async def swap_outcome(client: EvmClient, step: Step, swap: SwapCall) -> Outcome
     if await client.nonce(sent["from"], head.number) <= sent["nonce"]:
         return _EXPIRED if _is_over(client, swap, head) else None
     found = await _sender_of_nonce(client, step, head) or await _by_logs(client, step, swap)
+    return await _once_settled(client, step, found, head)
+
+
+async def transfer_outcome(client: EvmClient, step: Step) -> Outcome | Waiting | None:
+    """A transfer has no deadline: it can land until something else takes its nonce."""
+    head, sent = await client.head(), step.transaction
+    if await client.nonce(sent["from"], head.number) <= sent["nonce"]:
+        return None
+    found = await _sender_of_nonce(client, step, head) or UNSEEN
+    return await _once_settled(client, step, found, head)
+
+
+async def _once_settled(
+    client: EvmClient, step: Step, found: Receipt | Outcome | Waiting, head: Block
+) -> Outcome | Waiting:
     if not isinstance(found, Receipt):
         return found
     if not await is_settled(client, found, head):
@@ -85,7 +100,7 @@ async def swap_outcome(client: EvmClient, step: Step, swap: SwapCall) -> Outcome
         state="succeeded" if found.status else "failed",
         result="success" if found.status else await _why_reverted(client, step, found),
         tx_hash=found.tx_hash,
-        facts={"block_number": found.block_number},
+        facts={"block_number": found.block_number, "fee_wei": str(found.fee_wei)},
     )
 
 
@@ -96,7 +111,8 @@ def _is_over(client: EvmClient, swap: SwapCall, head: Block) -> bool:
 def _is_step(found: SentTransaction, step: Step) -> bool:
     sent = step.transaction
     wanted = sent["from"].lower(), sent["nonce"], sent["to"].lower(), sent["data"]
-    return (found.sender, found.nonce, found.to, found.data) == wanted
+    is_same_call = (found.sender, found.nonce, found.to, found.data) == wanted
+    return is_same_call and found.value_wei == number(sent["value"])
 
 
 async def _sender_of_nonce(

@@ -9,18 +9,25 @@ from dataclasses import dataclass
 from itertools import chain, count, islice
 from typing import ClassVar
 
+from mangrove.chains.evm.abi import decode_call
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.models import Block, number
 from mangrove.chains.evm.swap_calls import SwapCall
-from mangrove.chains.signing import ChainTransaction
-from mangrove.core.errors import UnavailableError
+from mangrove.chains.evm.tokens import TRANSFER
+from mangrove.chains.signing import ChainTransaction, off_loop
+from mangrove.core.errors import MangroveError, UnavailableError
+from mangrove.core.ids import digest
 from mangrove.core.money import Units
 from mangrove.core.stored import Stored
+from mangrove.operations.claims import Claim
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction
 
 MAX_WAITING = 16
 """What geth is sure to keep for one account."""
+
+
+_TRANSFER_LEASE_SECONDS = 600
 
 
 class Lease(Stored):
@@ -77,6 +84,26 @@ class WalletQueue:
         taken = [_lease(operation_id, each, swap.deadline) for each in transactions]
         if not swap.pays_eth:
             taken[-1].token, taken[-1].token_units = swap.token_in.lower(), swap.input_units
+        self._keep(taken)
+
+    async def lease_transfer(self, operation_id: str, sent: ChainTransaction) -> None:
+        """Two like transfers with one nonce would both be taken for the one that lands."""
+        parts = (sent[name] for name in ("nonce", "to", "data", "value"))
+        claim_id = digest(self._record.id, *parts)
+        if (claim := await self._tx.get(Claim, claim_id)) and claim.operation_id != operation_id:
+            raise MangroveError(
+                "POSSIBLE_DUPLICATE",
+                "This is the very transaction of an earlier call, so it was not sent again.",
+                "Follow that one with agent_get_operation.",
+                operation_id=claim.operation_id,
+            )
+        self._tx.save(Claim(id=claim_id, operation_id=operation_id))
+        lease = _lease(operation_id, sent, self.head.unix_seconds + _TRANSFER_LEASE_SECONDS)
+        if terms := await off_loop(decode_call, TRANSFER, sent["data"]):
+            lease.token, lease.token_units = sent["to"].lower(), terms[1]
+        self._keep([lease])
+
+    def _keep(self, taken: list[Lease]) -> None:
         by_nonce = {each.nonce: each for each in self._record.leases + taken}
         self._record.leases = [each for each in by_nonce.values() if each.nonce >= self._mined]
         self._tx.save(self._record)

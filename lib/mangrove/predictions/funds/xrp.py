@@ -16,7 +16,7 @@ from mangrove.operations.xrpl.sequences import read_terms, sequenced
 from mangrove.predictions.funds.token import TokenFacts, Transfer
 from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from mangrove.store.transaction import Transaction
-from mangrove.wallet.sending import require_deliverable, require_funds
+from mangrove.wallet.xrp_payments import require_deliverable, require_funds
 
 
 class XrpToken:

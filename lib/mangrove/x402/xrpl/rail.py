@@ -19,7 +19,7 @@ from mangrove.operations.port import Driver
 from mangrove.operations.xrpl.sequences import Terms, read_terms, sequenced
 from mangrove.store.transaction import Transaction
 from mangrove.wallet.chains.xrpl import keys_from
-from mangrove.wallet.sending import require_deliverable, require_funds
+from mangrove.wallet.xrp_payments import require_deliverable, require_funds
 from mangrove.x402.port import Bill, Payment
 from mangrove.x402.xrpl import rules
 

@@ -1,0 +1,1 @@
+"""What a wallet holds on each chain, and how it sends that."""
