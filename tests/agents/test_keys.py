@@ -154,8 +154,11 @@ async def test_a_swaps_fee_in_a_third_asset_needs_a_limit_too(start_sandbox, new
         quote_id = quoted["best_quote"]["quote_id"]
         return await agent.attempt("dex_swap", quote_id=quote_id, wallet_seed=owner.seed)
 
-    await swap(owner, "XRP", "USD")
-    dollars = {"asset": "USD", "per_day": 100}
-    assert (await swap(await key_for(owner, limits=[dollars]), "USD", "RLUSD"))["code"] == OVER
+    plain_dollar = owner.sandbox.worker.settings.xrpl_tokens[0]
+    await swap(owner, "XRP", "RLUSD")
+    dollars = {"asset": "RLUSD", "per_day": 100}
+    assert (await swap(await key_for(owner, limits=[dollars]), "RLUSD", plain_dollar))[
+        "code"
+    ] == OVER
     both = await key_for(owner, limits=[dollars, {"asset": "XRP", "per_day": 1}])
-    assert (await swap(both, "USD", "RLUSD"))["status"] == "confirmed"
+    assert (await swap(both, "RLUSD", plain_dollar))["status"] == "confirmed"

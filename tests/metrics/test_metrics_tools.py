@@ -110,5 +110,5 @@ async def test_a_swap_shows_in_dex_activity(start_sandbox, new_agent):
     await agent.call("dex_swap", quote_id=quote["best_quote"]["quote_id"], wallet_seed=agent.seed)
     await world.advance(300)
     dex = (await agent.call(OVERVIEW))["dex_activity"]
-    assert (dex["swap_count"], dex["top_pairs"][0]["pair"]) == (1, "XRP/USD")
+    assert (dex["swap_count"], dex["top_pairs"][0]["pair"]) == (1, "XRP/RLUSD")
     assert dex["volume_xrp"] == pytest.approx(10, rel=0.01)

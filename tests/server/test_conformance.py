@@ -24,11 +24,6 @@ NOT_GENERIC = {
         "sep-2575-server-rejects-undeclared-capability",
         "sep-2575-missing-capability-http-400",
     },
-    # These list resources, which Mangrove neither has nor advertises.
-    "caching": {
-        "sep-2549-resources-list-caching-hints",
-        "sep-2549-resources-templates-list-caching-hints",
-    },
 }
 
 

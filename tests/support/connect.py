@@ -90,8 +90,8 @@ class User:
         options = Options(endpoint=Endpoint(relay.url), **options)
         self.bridge = Bridge(relay.http, options, self.state, self.keys, service_keys or {})
 
-    def restarted(self):
-        return User(self.relay, self.home, self.vault)
+    def restarted(self, **options):
+        return User(self.relay, self.home, self.vault, **options)
 
     def address(self, family="xrpl"):
         return self.keys.wallets("testnet")[family].address

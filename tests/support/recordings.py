@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-FOLDER = Path(__file__).resolve().parents[3] / "shared" / "xrpl"
+SHARED = Path(__file__).resolve().parents[3] / "shared"
+FOLDER = SHARED / "xrpl"
 # For token amounts, both relative and absolute. XRP must agree to the drop.
 _TOLERANCE = Fraction(1, 10**9)
 

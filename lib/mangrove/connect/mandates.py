@@ -78,8 +78,10 @@ def _sending(arguments: Json, seen: SeenTerms, local: LocalView) -> Mandate:
     chain, named = chain_of_send(arguments), arguments.get("asset")
     listed = [each for each in local.assets if each.chain == chain]
     if chain == "xrpl" and local.trusts_sandbox:
+        # A sandbox issues its own tokens, which take the place of those with their tickers.
         listed += [Asset(**each) for each in (seen.get(SANDBOX_TOKENS) or {}).values()]
-    asset = asset_named(list(dict.fromkeys(listed)), None if named is None else str(named).strip())
+        listed = list({each.symbol: each for each in listed}.values())
+    asset = asset_named(listed, None if named is None else str(named).strip())
     if is_true(arguments.get("send_all")):
         held = seen.require(f"balance {chain}", "wallet_balance")
         units = _number({"amount": held.get(asset.id, 0)}, "amount", asset.decimals)

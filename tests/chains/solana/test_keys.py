@@ -51,5 +51,7 @@ def test_the_guard_refuses_anything_beyond_the_intent(cause, instructions, chang
     "seed", ["", "0x12", "é", str(OWNER), base58.b58encode(b"\1" * 64).decode()]
 )
 def test_a_bad_seed_is_refused_without_being_quoted(seed):
-    with pytest.raises(ValueError, match=r"^(is not 64 bytes in base58|has a public half[a-z ]+)$"):
+    with pytest.raises(
+        ValueError, match=r"^(is not 64 bytes[a-zJSON58, ]+|has a public half[a-z ]+)$"
+    ):
         SolanaKey.from_seed(seed)

@@ -14,6 +14,9 @@ PAST_THE_LANDING_WINDOW_SECONDS = 1_500
 
 
 async def quote(agent, sell="XRP", buy="USD", amount=20):
+    # Plain "USD" means RLUSD, so the sandbox's other dollar goes by its id.
+    plain_dollar = agent.sandbox.worker.settings.xrpl_tokens[0]
+    sell, buy = (plain_dollar if each == "USD" else each for each in (sell, buy))
     reply = await agent.call(
         "dex_get_quote", input_token=sell, output_token=buy, amount=amount, venue_id="xpmarket"
     )
@@ -90,15 +93,16 @@ async def test_only_the_first_swap_opens_a_line_and_it_says_what_that_holds(sand
 
 async def test_a_line_that_is_too_small_is_raised_and_the_tap_needs_room(sandbox, new_agent):
     agent = await new_agent()
-    quoted = await quote(agent)
+    quoted = await quote(agent, buy="RLUSD")
     assert "no trust line" in (await fund(agent, "usd", 1)).json()["message"]
-    limit = {"currency": "USD", "issuer": quoted["output_asset"][4:], "value": "2"}
+    currency, issuer = quoted["output_asset"].split(".")
+    limit = {"currency": currency, "issuer": issuer, "value": "2"}
     assert await broadcast(agent, "TrustSet", LimitAmount=limit) == "tesSUCCESS"
     assert (await fund(agent, "usd", 1.5)).is_success
     assert (await fund(agent, "usd", 1)).is_client_error
     reply = await swap(agent, quoted)
     assert "raises the limit" in reply["notes"][0]
-    assert (await holdings(agent))["USD"] == pytest.approx(1.5 + quoted["output_amount"])
+    assert (await holdings(agent))["RLUSD"] == pytest.approx(1.5 + quoted["output_amount"])
 
 
 async def test_a_short_wallet_is_refused_before_anything_is_sent(sandbox, new_agent):

@@ -2,16 +2,14 @@
 
 import asyncio
 import itertools
-from collections import Counter
 
 import pytest
 
 from mangrove.chains.xrpl.client import LedgerUnavailableError, XrplClient
 from mangrove.core.clock import HOUR
-from mangrove.core.ids import new_id
-from mangrove.store.port import StoreUnavailableError
 from mangrove.tasks.cloud_tasks import CloudTasksQueue
 from tests.support.agents import balance_drops, ledger_call
+from tests.support.crashes import Crash, insist
 from tests.support.sales import (
     FEE_DROPS,
     NETWORK_FEE_DROPS,
@@ -22,7 +20,6 @@ from tests.support.sales import (
     Sale,
     owner_count,
 )
-from tests.support.stores import FaultyStore
 
 ENDINGS = ["paid", "refunded"]
 BUYERS_FEES_DROPS = 3 * NETWORK_FEE_DROPS
@@ -31,32 +28,6 @@ EVENTS = {
     "paid": ["offer.accepted", "offer.delivered", "offer.completed"],
     "refunded": ["offer.accepted", "offer.cancelled", "escrow.refunded"],
 }
-
-
-class Crash:
-    """Kills the request that makes the chosen commit, whether in the entrypoint or the worker.
-
-    A dead request commits nothing more, so no error handler can tidy up after it.
-    """
-
-    def __init__(self):
-        self.arm(None, None)
-
-    def arm(self, moment, commit_number):
-        self._target, self._seen, self.victim = (moment, commit_number), Counter(), None
-
-    def wrap(self, store):
-        faulty = FaultyStore(store)
-        faulty.before_commit = lambda _: self._reach("before")
-        faulty.after_commit = lambda _: self._reach("after")
-        return faulty
-
-    async def _reach(self, moment):
-        self._seen[moment] += 1
-        if (moment, self._seen[moment]) == self._target:
-            self.victim = asyncio.current_task()
-        if self.victim is asyncio.current_task():
-            raise StoreUnavailableError("lost its caller")
 
 
 class Market:
@@ -70,17 +41,7 @@ class Market:
         """Runs after the first answer to each call."""
 
     async def insist(self, agent, tool, **arguments):
-        arguments["idempotency_key"] = new_id()
-        reply = await agent.attempt(tool, **arguments)
-        await self.interrupt()
-        for _ in range(20):
-            if reply.get("error"):
-                assert reply["code"] == "STORE_UNAVAILABLE", reply
-            elif "operation" not in reply or reply["operation"]["state"] == "done":
-                return reply
-            await self.world.advance(5)
-            reply = await agent.attempt(tool, **arguments)
-        pytest.fail(f"{tool} never finished: {reply}")
+        return await insist(agent, tool, self.interrupt, **arguments)
 
     async def trade(self, ending):
         seller, buyer = self.seller, self.buyer

@@ -28,7 +28,7 @@ async def test_each_bad_search_gets_its_own_code(sandbox, new_agent):
     for code, arguments in [
         ("INVALID_CATEGORY", {"category": "cheese"}),
         ("INVALID_SORT", {"sort_by": "cheapest"}),
-        ("INVALID_PRICE_RANGE", {"min_price": 2, "max_price": 0}),
+        ("INVALID_PRICE_RANGE", {"min_price": 2, "max_price": 1}),
         ("LIMIT_TOO_HIGH", {"limit": 101}),
         ("INVALID_CURSOR", {"cursor": "abc"}),
         ("VALIDATION_ERROR", {"limit": 0}),

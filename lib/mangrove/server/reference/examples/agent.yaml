@@ -19,6 +19,7 @@
     - key_id: <first_key_id>
       scope: {toolsets: null, read_only: false, limits: null}
       made_by: null
+      granted_to: null
       created_at: <time>
       last_used_at: <time>
       is_this_key: true
@@ -29,6 +30,7 @@
         limits:
         - {asset: XRP, per_call: 10.0, per_day: 50.0}
       made_by: <first_key_id>
+      granted_to: null
       created_at: <time>
       last_used_at: null
       is_this_key: false

@@ -16,14 +16,14 @@
 
 - tool: dex_supported_pairs
   by: trader
-  arguments: {venue_id: xpmarket, base_token: XRP, quote_token: USD}
+  arguments: {venue_id: xpmarket, base_token: XRP, quote_token: RLUSD}
   reply:
     venue_id: xpmarket
     pairs:
     - venue_id: xpmarket
       chain: xrpl
       base_token: XRP
-      quote_token: USD
+      quote_token: RLUSD
       base_asset: XRP
       quote_asset: <usd_asset>
       base_currency_code: XRP
@@ -35,14 +35,14 @@
 
 - tool: dex_get_quote
   by: trader
-  arguments: {input_token: XRP, output_token: USD, amount: 10, venue_id: xpmarket}
+  arguments: {input_token: XRP, output_token: RLUSD, amount: 10, venue_id: xpmarket}
   reply:
     best_quote:
       quote_id: <quote_id>
       venue_id: xpmarket
       chain: xrpl
       input_token: XRP
-      output_token: USD
+      output_token: RLUSD
       input_asset: XRP
       output_asset: <usd_asset>
       input_amount: 10.0
@@ -53,7 +53,7 @@
       mangrove_fee: 0.005
       fee_token: XRP
       total_cost: 10.005
-      route: [XRP, USD]
+      route: [XRP, RLUSD]
       notes: [<text>]
       expires_at: <time>
     all_quotes:
@@ -61,7 +61,7 @@
       venue_id: xpmarket
       chain: xrpl
       input_token: XRP
-      output_token: USD
+      output_token: RLUSD
       input_asset: XRP
       output_asset: <usd_asset>
       input_amount: 10.0
@@ -72,7 +72,7 @@
       mangrove_fee: 0.005
       fee_token: XRP
       total_cost: 10.005
-      route: [XRP, USD]
+      route: [XRP, RLUSD]
       notes: [<text>]
       expires_at: <time>
     quotes_count: 1
@@ -97,7 +97,7 @@
     chain: xrpl
     status: confirmed
     input_token: XRP
-    output_token: USD
+    output_token: RLUSD
     input_amount: 10.0
     output_amount: 4.995004995004995
     min_output_amount: 4.970029970029875
@@ -127,7 +127,7 @@
     chain: xrpl
     status: confirmed
     input_token: XRP
-    output_token: USD
+    output_token: RLUSD
     input_amount: 10.0
     output_amount: 4.995004995004995
     min_output_amount: 4.970029970029875
