@@ -1,5 +1,10 @@
 import asyncio
 import json
+import os
+import pty
+import subprocess
+import sys
+from pathlib import Path
 
 import keyring
 import pytest
@@ -50,6 +55,27 @@ def test_a_backup_restores_replaced_keys_too_and_overwrites_nothing(tmp_path, ri
     assert file.read_text() == written
     assert new.address in run(tmp_path / "b", "import", "--backup", file, passphrase="").output
     assert list(ring.values()) == [old.seed, new.seed]
+
+
+def test_a_key_is_exported_to_a_terminal_and_to_nothing_else(tmp_path):
+    key = XrplKey.generate()
+    env = os.environ | {"MANGROVE_HOME": str(tmp_path), "MANGROVE_PASSPHRASE": "one"}
+    mangrove = [Path(sys.executable).with_name("mangrove"), "wallet"]
+    subprocess.run([*mangrove, "import"], input=key.seed, text=True, env=env, check=True)
+
+    def shown(answer, is_piped=False):
+        keyboard, terminal = pty.openpty()
+        os.write(keyboard, answer)
+        out = subprocess.PIPE if is_piped else terminal
+        done = subprocess.run([*mangrove, "export", "XRPL"], stdin=terminal, stdout=out, env=env)
+        screen = os.read(keyboard, 10_000)
+        os.close(keyboard)
+        os.close(terminal)
+        return done.returncode, key.seed.encode() in screen + (done.stdout or b"")
+
+    assert shown(b"y\n") == (0, True)
+    assert shown(b"n\n") == (1, False)
+    assert shown(b"y\n", is_piped=True) == (1, False)
 
 
 def test_a_bad_import_says_why_and_repeats_no_key(tmp_path):

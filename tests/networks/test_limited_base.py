@@ -9,6 +9,7 @@ from eth_abi import encode
 from eth_account import Account
 
 from mangrove.admin.doctor_chains import chain_checks
+from mangrove.chains.evm import holds
 from mangrove.chains.rpc import RpcServer
 from mangrove.sandbox.evm.limits import Limits
 from mangrove.sandbox.evm.uniswap import TEST_TOKEN
@@ -250,3 +251,14 @@ async def test_the_doctor_wants_either_old_logs_or_old_state(base):
     assert await probe() is None
     base.chain.limits = Limits(log_blocks=0, state_blocks=8)
     assert "neither the state nor the logs" in await probe()
+
+
+async def test_the_doctor_wants_code_where_the_escrow_should_be(base):
+    probes = {name: each for name, each, _ in chain_checks(base.sandbox.worker)}
+    assert await probes["escrow base"]() is None
+    code = await base.chain.anvil("eth_getCode", holds.COLLECTOR, "latest")
+    await base.chain.anvil("anvil_setCode", holds.COLLECTOR, "0x")
+    try:
+        assert await probes["escrow base"]() == f"There is no contract at {holds.COLLECTOR}."
+    finally:
+        await base.chain.anvil("anvil_setCode", holds.COLLECTOR, code)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
+from mangrove.chains.evm import holds
 from mangrove.chains.evm.client import EvmClient, base_client, ethereum_client
 from mangrove.chains.evm.errors import RefusedError
 from mangrove.chains.evm.models import word
@@ -37,6 +38,9 @@ def chain_checks(services: Services) -> Iterator[tuple[str, Probe, str]]:
     for chain, open_client in (("base", base_client), ("ethereum", ethereum_client)):
         evm = open_client(http, settings).each_server()
         yield from _checks(chain, f"{chain.upper()}_RPC", evm, EvmClient.head, _evm_history)
+    if settings.base_rpc_url:
+        check = partial(_has_escrow, base_client(http, settings))
+        yield "escrow base", check, _working("BASE_RPC")
     solana = solana_client(http, settings).each_server()
     yield from _checks("solana", "SOLANA_RPC", solana, SolanaClient.finalized_tip, _solana_history)
 
@@ -84,6 +88,12 @@ async def _one_looks_back(
         except UnavailableError as error:
             problem = error.message
     return problem
+
+
+async def _has_escrow(client: EvmClient) -> str | None:
+    """A call to an address with no code succeeds, and would hold nothing."""
+    empty = [at for at in (holds.ESCROW, holds.COLLECTOR) if not await client.code(at)]
+    return f"There is no contract at {' or '.join(empty)}." if empty else None
 
 
 async def _xrpl_history(server: XrplClient) -> str | None:

@@ -1,6 +1,6 @@
 """A one-node cluster. LiteSVM runs the transactions; blocks, history and storage are ours.
 
-Blocks follow wall time, and each is final at once. LiteSVM charges for signatures, but takes no
+Blocks follow wall time, and each is final at once. LiteSVM charges for signatures, and we add the
 priority fee.
 """
 
@@ -178,6 +178,9 @@ class SolanaChain:
         before = {at: self.account(at) for at in addresses}
         balances_before = [self.lamports(at) for at in addresses]
         result = self._svm.send_transaction(transaction)
+        payer = envelope.message.signers[0]
+        if self.account(payer) != before[payer]:
+            self._take_priority_fee(envelope)
         changed = {at: now for at in addresses if (now := self.account(at)) != before[at]}
         if not changed:  # Not even the fee could be taken.
             return None
@@ -206,6 +209,14 @@ class SolanaChain:
         accounts = {at: bytes(each or Account.default()).hex() for at, each in changed.items()}
         self._commit({"accounts": accounts, "landed": asdict(landed)})
         return landed
+
+    def _take_priority_fee(self, envelope: Envelope) -> None:
+        signers = envelope.message.signers
+        for_signatures = transactions.LAMPORTS_PER_SIGNATURE * len(signers)
+        fee = transactions.fee_lamports(envelope.message) - for_signatures
+        if payer := self.account(signers[0]):
+            left = Account(max(0, payer.lamports - fee), payer.data, payer.owner)
+            self._svm.set_account(Pubkey.from_string(signers[0]), left)
 
     def _plain(self, address: str) -> layouts.Account:
         account = self.account(address) or Account.default()
