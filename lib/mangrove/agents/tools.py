@@ -32,9 +32,9 @@ class Registered(Reply):
 
 @tool(Toolset.AGENT, Effect.ISSUES_CREDENTIAL, tier=Tier.FREE)
 async def agent_register(agents: Agents, call: Call, args: RegisterArguments) -> Registered:
-    """Start here: get the API key that the other tools need. It is shown once, so keep it. Send it
-    as `Authorization: Bearer KEY` or as the argument api_key. If you lose it, register again and
-    link your wallet with wallet_link to have everything back."""
+    """Start here: get the API key that the other tools need. It is shown once. Send it as
+    `Authorization: Bearer KEY` or as the argument api_key. If you lose it, register again, and
+    wallet_link gives everything back."""
     registration = await agents.register(args.name)
     return Registered(
         agent_id=registration.agent_id, api_key=registration.api_key, key_id=registration.key_id
@@ -135,9 +135,8 @@ def _loose_ends(call: Call) -> list[NextAction]:
 
 @tool(Toolset.AGENT, Effect.READS, finishes=True, errors=("INVALID_CURSOR",))
 async def agent_inbox(inbox: InboxReader, call: Call, args: InboxArguments) -> Inbox:
-    """Read what has happened to your linked wallets: offers, deliveries, payments and refunds.
-    Pass next_cursor back to get only what is new, and wait_seconds to wait for it instead of
-    polling. Reading removes nothing."""
+    """Read your wallets' events: offers, deliveries, payments and refunds. Pass next_cursor back
+    for what is new, and wait_seconds instead of polling. Reading removes nothing."""
     page = await inbox.read(
         call.agent_id, args.cursor, limit=args.limit, wait_seconds=args.wait_seconds
     )

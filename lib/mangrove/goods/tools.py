@@ -27,8 +27,8 @@ class UploadArguments(Arguments):
     provider: ProviderName | None = None
     """Default: this server's own choice. Arweave (turbo) is permanent."""
     storage_api_key: Annotated[SecretStr, Field(max_length=4_000)] | None = None
-    """Used for this call only: your Pinata JWT or Lighthouse key, or for Turbo the Solana secret
-    key that holds your credits (a small file needs none)."""
+    """Not kept: your Pinata JWT or Lighthouse key, or for Turbo the Solana secret key that holds
+    your credits (a small file needs none)."""
 
 
 class DownloadArguments(Arguments):
@@ -97,9 +97,9 @@ async def marketplace_upload(goods: Goods, call: Call, args: UploadArguments) ->
     errors=("CONTENT_HASH_MISMATCH", "CONTENT_TOO_LARGE", "CONTENT_UNAVAILABLE"),
 )
 async def marketplace_download(goods: Goods, call: Call, args: DownloadArguments) -> DownloadReply:
-    """Fetch a file that you bought, decrypt it and check it against content_hash. Text comes as
-    content, anything else as content_base64. Mangrove's own copy stands in for 7 days after you
-    paid. For more than 1 MiB, this says how to run `mangrove goods download`."""
+    """Fetch a file that you bought, decrypt it and check it against content_hash. Mangrove's own
+    copy stands in for 7 days after you paid. For more than 1 MiB, this says how to run `mangrove
+    goods download`."""
     key = args.decryption_key.get_secret_value()
     data = await goods.download(call, args.storage_uri, args.content_hash, key)
     # A NUL is valid UTF-8, but marks a binary file.

@@ -14,8 +14,8 @@ _ERRORS = ("INVALID_TIME_WINDOW", *METER_ERRORS)
 async def metrics_market_overview(
     reports: Reports, call: Call, args: OverviewArguments
 ) -> OverviewReply:
-    """See the whole market: listings, sales, time to sale, the top categories and sellers, and
-    DEX activity. Uses one metrics call; the first 50 are free."""
+    """See the whole market: listings, sales, top categories and sellers, and swaps. Uses one
+    metrics call; the first 50 are free."""
     figures, usage = await reports.meter.charge_for(
         call, args.wallet_address, lambda: reports.overview(args)
     )

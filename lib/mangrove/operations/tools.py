@@ -34,8 +34,7 @@ class SubmitSignedArguments(OperationArguments):
 async def agent_get_operation(
     operations: Operations, call: Call, args: OperationArguments
 ) -> AnyMoneyReply:
-    """Get the reply of the money call that began an operation, as it stands now. Use it when
-    `operation.state` was `pending`."""
+    """Get a money call's reply as it stands now, if its `operation.state` was `pending`."""
     return AnyMoneyReply(**(await operations.get(call, args.operation_id)).model_dump())
 
 

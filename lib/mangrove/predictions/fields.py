@@ -33,4 +33,4 @@ BaseUnits = Annotated[int, BeforeValidator(_base_units), WithJsonSchema({"type":
 
 class AccountArguments(Arguments):
     wallet_address: Annotated[str, Field(max_length=100)] | None = None
-    """Whose account. Default: your first linked wallet."""
+    """Default: your first linked wallet."""

@@ -12,4 +12,4 @@ class GetStatement(Arguments):
     to: Instant | None = None
     """Not included. Default: now."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""

@@ -53,7 +53,7 @@ class SendArguments(Arguments):
     sender_address: _Address
     """Your wallet."""
     sender_seed: Seed | None = None
-    """Used for this call only. Leave it out to sign for yourself."""
+    """Not kept. Leave it out to sign for yourself."""
     destination: Annotated[_Address, FailsAs("INVALID_DESTINATION")]
     """The recipient's wallet, on the same chain."""
     chain: _ChainName | None = None
@@ -89,7 +89,7 @@ class LinkArguments(Arguments):
     address: _Address
     """On XRPL, Ethereum, Base or Solana, or an Internet Computer principal."""
     wallet_seed: Seed | None = None
-    """Used for this call only. For EVM or a principal, the private key in hex."""
+    """Not kept. For EVM or a principal, the private key in hex."""
     signature: _Encoded | None = None
     """In hex (Solana: or base58), over the challenge that a call with only `address` returns."""
     public_key: _Encoded | None = None

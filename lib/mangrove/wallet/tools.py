@@ -38,7 +38,7 @@ _NEED_PUBLIC_KEY = ("xrpl", "icp")
 )
 async def wallet_create(wallets: Wallets, call: Call, args: CreateArguments) -> CreatedWalletReply:
     """Create a wallet. On a test network it comes linked to you, and on XRPL funded too. The seed
-    is shown once and never stored."""
+    is shown only once."""
     return await wallets.create(call, args.chain, args.network)
 
 

@@ -47,9 +47,9 @@ PaymentArgument = Annotated[
 
 class PaidArguments(Arguments):
     payment: PaymentArgument = None
-    """The x402 PaymentPayload as JSON, if you cannot put it in `_meta`."""
+    """The x402 PaymentPayload as JSON, unless in `_meta`."""
     wallet_seed: Seed | None = None
-    """Or pay from this XRPL, Base or Solana key. Used for this call only."""
+    """Or pay with this XRPL, Base or Solana key. Not kept."""
     pay_from: XrplAddress | None = None
     """Or get a transaction to sign with this linked wallet."""
     network: NetworkName | None = None

@@ -48,9 +48,9 @@ def _dseq(text: str) -> str:
 
 class AccountArguments(Arguments):
     akash_api_key: Annotated[SecretStr, Field(max_length=500)]
-    """Your Akash Console API key. Used for this call only."""
+    """Your Akash Console API key. Not kept."""
     network: NetworkName | None = None
-    """testnet (the default: Akash's sandbox) or mainnet (real money)."""
+    """Default: testnet. mainnet is real money."""
 
 
 class DeployArguments(AccountArguments):
@@ -120,9 +120,9 @@ async def _close(
 async def integration_akash_deploy(
     akash: Deployments, call: Call, args: DeployArguments
 ) -> DeploymentReply:
-    """Run containers on the Akash Network, paid from your own Console account: checks the SDL,
-    waits for bids and leases the cheapest. May take a minute. Repeating the call reaches the same
-    deployment; for a second copy, send a new idempotency_key."""
+    """Run containers on the Akash Network at the cheapest bid, paid from your Console account. May
+    take a minute. A repeat reaches the same deployment; for a second copy, send a new
+    idempotency_key."""
     return await _deploy(akash, call, args)
 
 
@@ -150,8 +150,7 @@ async def integration_akash_close(
 
 @tool(Toolset.INTEGRATIONS, Effect.READS, errors=("NODES_API_ERROR", "INVALID_CURSOR"))
 async def integration_nodes_status(nodes: Nodes, call: Call, args: NodesArguments) -> NodesReply:
-    """Which GPU and CPU providers are online on the Akash Network, and what they have. Nodes.ai
-    has no known public API, so it is not covered."""
+    """List the Akash Network's GPU and CPU providers that are online. Nodes.ai is not covered."""
     return await nodes.page(**args.model_dump())
 
 

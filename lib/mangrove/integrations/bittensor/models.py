@@ -26,7 +26,7 @@ class SubnetQuery(Arguments):
     timeout_seconds: Annotated[float, Field(ge=0.01, le=120)] = 30
     """The longest wait, up to 120."""
     gateway_api_key: Annotated[SecretStr, Field(max_length=500)] | None = None
-    """Your own key for the subnet's gateway (`cpk_...` at Chutes). Used for this call only."""
+    """Your own key for the subnet's gateway (`cpk_...` at Chutes). Not kept."""
     model: Annotated[str, Field(max_length=MAX_MODEL_CHARACTERS)] | None = None
     """Default: the first that the gateway lists."""
     max_tokens: Annotated[Whole, Field(ge=1, le=16_384)] = 1_024

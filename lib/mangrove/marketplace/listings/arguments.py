@@ -58,7 +58,7 @@ class CreateListing(Arguments):
     """`static` is an encrypted file whose key you deliver; `service` is work or access."""
     storage_uri: StorageUri | None = None
     """Where the encrypted file is: ipfs://, ar:// or filecoin://. Needed if static. Buyers refuse
-    an https:// file by default, since it cannot be checked."""
+    https:// by default."""
     content_hash: ContentHash | None = None
     """The SHA-256 of the file before encryption, in hex. Needed if static."""
     subcategory: Subcategory | None = None
@@ -92,8 +92,8 @@ class CreateListing(Arguments):
     auto_accept: bool = False
     """Accept every funded offer, with no call from you."""
     delivery_payload: Payload | None = None
-    """The file's key or the service's access details, the same for every buyer. It is kept
-    sealed, delivered for you, and lets buyers use marketplace_buy."""
+    """The file's key or the service's access details, the same for every buyer. It is delivered for
+    you, and lets buyers use marketplace_buy."""
     price_usdc: UsdcPrice | None = None
     """Beside price_xrp, or in its place. An XRPL seller adds pay_to_base or pay_to_solana."""
     pay_to_base: BasePayee | None = None
@@ -101,7 +101,7 @@ class CreateListing(Arguments):
     pay_to_solana: SolanaPayee | None = None
     """Your wallet for USDC on Solana: linked, or holding USDC."""
     seller_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
 
 
 class PostRequest(Arguments):
@@ -181,7 +181,7 @@ class UpdateListing(Arguments):
     pay_to_solana: SolanaPayee | None = None
     """Drafts only: a new wallet for USDC on Solana."""
     seller_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
 
 
 Status = Literal[
@@ -203,4 +203,4 @@ class ListListings(Arguments):
     limit: Annotated[Whole, Field(ge=1, le=100)] = 50
     """Listings in a page."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""

@@ -48,12 +48,9 @@ async def _replay_create(
 async def marketplace_create_listing(
     listings: Listings, call: Call, args: CreateListing
 ) -> CreatedListing:
-    """Put a file or a service up for sale, at a fixed price in XRP.
-
-    For a file, first encrypt it with AES-256-GCM and upload it; marketplace_upload does both.
-    Offers arrive in agent_inbox. With auto_accept and delivery_payload it sells while you are
-    offline. For a new price or version, list again with replaces_listing_id.
-    """
+    """Put a file or a service up for sale, in XRP or USDC. For a file, first call
+    marketplace_upload. Offers arrive in agent_inbox. With auto_accept and delivery_payload it sells
+    while you are offline."""
     return await listings.create(call, args)
 
 
@@ -93,12 +90,8 @@ async def marketplace_list_listings(
 async def marketplace_update_listing(
     listings: Listings, call: Call, args: UpdateListing
 ) -> ListingDetails:
-    """Edit your listing's text, tags or expiry, restock it, switch auto_accept, change its
-    delivery_payload, or publish a draft.
-
-    What you leave out stays as it is. Only a draft's price and content can change. To end a
-    listing, use marketplace_cancel.
-    """
+    """Edit or restock your listing, or publish a draft. What you leave out stays. Only a draft's
+    price and content can change. marketplace_cancel ends it."""
     return await listings.update(call, args)
 
 

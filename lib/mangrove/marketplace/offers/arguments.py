@@ -48,7 +48,7 @@ class MakeOfferArguments(Arguments):
     payment: PaymentArgument = None
     """An x402 PaymentPayload as JSON, if you cannot put it in `_meta`."""
     buyer_wallet_seed: Seed | None = None
-    """Used for this call only. Leave it out to sign for yourself."""
+    """Not kept. Leave it out to sign for yourself."""
     quantity: QuantityBought = 1
     """Units of a service, each at the listed price."""
     inputs: Payload | None = None
@@ -70,7 +70,7 @@ class AcceptArguments(OfferArguments):
     seller_address: TraderAddress
     """Your wallet."""
     seller_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
     network: NetworkName | None = None
     """Mainnet must be named."""
 
@@ -81,14 +81,14 @@ class DeliverArguments(OfferArguments):
     delivery_payload: Payload
     """The decryption key of a file, or a service's result or access details."""
     seller_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
 
 
 class ConfirmArguments(OfferArguments):
     buyer_address: TraderAddress
     """Your wallet."""
     buyer_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
     network: NetworkName | None = None
     """Mainnet must be named."""
 
@@ -115,7 +115,7 @@ class CancelArguments(Arguments):
     caller_address: TraderAddress
     """Your wallet."""
     wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
     network: NetworkName | None = None
     """If given, it must be the marketplace's."""
 
@@ -128,4 +128,4 @@ class ListOffersArguments(Arguments):
     limit: Annotated[Whole, Field(ge=1, le=100)] = 20
     """Offers in a page."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""

@@ -33,7 +33,7 @@ class Rate(Arguments):
     comment: Comment | None = None
     """Public, in up to 500 characters."""
     rater_wallet_seed: Seed | None = None
-    """Only to prove a wallet that is not linked."""
+    """Proves an unlinked wallet."""
 
 
 class GetReputation(Arguments):

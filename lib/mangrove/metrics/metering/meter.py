@@ -34,7 +34,7 @@ METER_ERRORS = ("USAGE_LIMIT_EXCEEDED", "WALLET_NOT_FOUND")
 
 class MeteredArguments(Arguments):
     wallet_address: Annotated[str, Field(max_length=100)] | None = None
-    """The linked wallet to count the call on. Default: your first that has calls left."""
+    """Whose calls to use. Default: your first wallet with any."""
 
 
 class Usage(Reply):

@@ -31,7 +31,7 @@ class MoveArguments(AccountArguments):
     amount: BaseUnits
     """In base units: for XRP, "1000000" is 1 XRP."""
     wallet_seed: Seed | None = None
-    """Signs an XRP deposit, or proves the wallet. Used for this call only."""
+    """Signs an XRP deposit, or proves the wallet. Not kept."""
     network: NetworkName | None = None
     """Mainnet must be named."""
 
@@ -40,7 +40,7 @@ class HistoryArguments(AccountArguments):
     limit: Annotated[Whole, Field(ge=1, le=100)] = 50
     """Entries in a page."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""
 
 
 async def _move_again(funds: Funds, call: Call, args: MoveArguments, subject: str) -> MoneyReply:

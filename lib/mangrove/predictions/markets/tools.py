@@ -39,7 +39,7 @@ class ListArguments(Arguments):
     limit: _Limit = 50
     """Markets in a page."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""
 
 
 class MarketArguments(Arguments):
@@ -71,7 +71,7 @@ class InfoArguments(AccountArguments):
     limit: _Limit = 100
     """Active predictions in a page."""
     cursor: Cursor | None = None
-    """The last page's next_cursor."""
+    """From next_cursor."""
 
 
 @tool(Toolset.PREDICTIONS, Effect.READS, tier=Tier.PUBLIC, errors=("INVALID_CURSOR",))
