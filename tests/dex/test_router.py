@@ -12,6 +12,7 @@ from mangrove.dex.models import Pricing
 from mangrove.dex.router import Router
 from mangrove.dex.tools import Dex
 from mangrove.dex.venues import Venues
+from mangrove.wallet.links import WalletLinks
 
 PAIR = {"input_token": "ETH", "output_token": "USDC", "amount": 2}
 
@@ -71,7 +72,7 @@ def trader(module_sandbox, new_agent):
         world = await module_sandbox()
         services, venues = world.instances[0], Venues(adapters, timeout_seconds=0.2)
         real = services.get(Dex)
-        router = Router(services.db, venues, services.settings)
+        router = Router(services.db, venues, services.get(WalletLinks), services.settings)
         services.add(Dex(real.networks, venues, router, real.swaps))
         return await new_agent(sandbox=world, wallet=False)
 

@@ -82,16 +82,29 @@ def _sub(event):
     return (event["subcategory"] or "").lower()
 
 
-def _prices(sales):
-    return [each["units"] for each in sales if each["asset"] == "XRP"]
+def _prices(sales, asset="XRP"):
+    return [each["units"] for each in sales if each["asset"] == asset]
 
 
-def _mean_xrp(sales):
-    return sum(_prices(sales)) // len(_prices(sales)) / 1e6 if _prices(sales) else None
+def _mean(sales, asset):
+    prices = _prices(sales, asset)
+    return sum(prices) // len(prices) / 1e6 if prices else None
 
 
-def _volume(sales):
-    return sum(_prices(sales)) / 1e6
+def _volume(sales, asset="XRP"):
+    return sum(_prices(sales, asset)) / 1e6
+
+
+def _least(sales, asset):
+    return min((units / 1e6 for units in _prices(sales, asset)), default=None)
+
+
+def _most(sales, asset):
+    return max((units / 1e6 for units in _prices(sales, asset)), default=None)
+
+
+def _each_asset(name, figure, sales):
+    return {f"{name}_{asset.lower()}": figure(sales, asset) for asset in ("XRP", "USDC")}
 
 
 def _wait(sales):
@@ -139,7 +152,7 @@ class Audit:
                 "category": name,
                 "listing_count": 0,
                 "transaction_count": len(sales),
-                "volume_xrp": _volume(sales),
+                **_each_asset("volume", _volume, sales),
             }
             for name, sales in self._sales_by("category").items()
         ]
@@ -147,7 +160,7 @@ class Audit:
             {
                 "seller_address": name,
                 "transaction_count": len(sales),
-                "volume_xrp": _volume(sales),
+                **_each_asset("volume", _volume, sales),
                 "rating": None,
                 "rating_count": 0,
             }
@@ -162,13 +175,13 @@ class Audit:
             "new_listings": len(self.listings),
             "search_count": len(self.searches),
             "total_transactions": len(self.sales),
-            "total_volume_xrp": _volume(self.sales),
-            "average_price_xrp": _mean_xrp(self.sales),
+            **_each_asset("total_volume", _volume, self.sales),
+            **_each_asset("average_price", _mean, self.sales),
             "average_time_to_sale_seconds": _wait(self.sales),
             "top_categories": sorted(categories, key=lambda each: -each["volume_xrp"]),
             "top_sellers": sellers[:10],
             "disputes": dict.fromkeys(
-                ("opened", "won_by_buyer", "won_by_seller", "settled", "unresolved"), 0
+                ("opened", "won_by_buyer", "won_by_seller", "split", "settled", "unresolved"), 0
             ),
             "dex_activity": {
                 "swap_count": len(self.swaps),
@@ -229,7 +242,7 @@ class Audit:
                 "subcategory": name,
                 "search_count": sought,
                 "transaction_count": len(sold),
-                "avg_price_xrp": _mean_xrp(sold),
+                **_each_asset("avg_price", _mean, sold),
             }
             subcategories.append(((-sought, -_volume(sold), -len(sold), name), row))
         return self.head | {
@@ -238,8 +251,8 @@ class Audit:
             "listing_count": 0,
             "new_listings": len(listings),
             "transaction_count": len(sales),
-            "volume_xrp": _volume(sales),
-            "average_price_xrp": _mean_xrp(sales),
+            **_each_asset("volume", _volume, sales),
+            **_each_asset("average_price", _mean, sales),
             "average_time_to_sale_seconds": _wait(sales),
             "price_trend": _trend(*means) if len(means) == 2 else "unknown",
             "demand_trend": _trend(*demand) if any(demand) else "unknown",
@@ -262,15 +275,14 @@ class Audit:
         while begins <= self.now:
             ends = begins + step
             sales = [each for moment, each in timed if begins <= moment < ends]
-            prices = [drops / 1e6 for drops in _prices(sales)]
             points.append(
                 {
                     "timestamp": _text(begins),
-                    "avg_price_xrp": _mean_xrp(sales),
-                    "min_price_xrp": min(prices, default=None),
-                    "max_price_xrp": max(prices, default=None),
+                    **_each_asset("avg_price", _mean, sales),
+                    **_each_asset("min_price", _least, sales),
+                    **_each_asset("max_price", _most, sales),
                     "transaction_count": len(sales),
-                    "volume_xrp": _volume(sales),
+                    **_each_asset("volume", _volume, sales),
                 }
             )
             begins = ends

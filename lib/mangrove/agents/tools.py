@@ -136,7 +136,7 @@ def _loose_ends(call: Call) -> list[NextAction]:
 @tool(Toolset.AGENT, Effect.READS, finishes=True, errors=("INVALID_CURSOR",))
 async def agent_inbox(inbox: InboxReader, call: Call, args: InboxArguments) -> Inbox:
     """Read your wallets' events: offers, deliveries, payments and refunds. Pass next_cursor back
-    for what is new, and wait_seconds instead of polling. Reading removes nothing."""
+    for what is new, and wait_seconds instead of polling. Nothing is erased."""
     page = await inbox.read(
         call.agent_id, args.cursor, limit=args.limit, wait_seconds=args.wait_seconds
     )

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self, cast
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
 from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.core.errors import MangroveError
 from mangrove.core.money import Chain, parse_units
 from mangrove.dex.models import MAX_IMPACT_PERCENT, VenueChain
 from mangrove.dex.replies import PairsReply, QuotesReply, SwapReply, VenuesReply
@@ -81,8 +82,14 @@ class QuoteArguments(Arguments):
 
     @model_validator(mode="after")
     def _has_one_amount(self) -> Self:
-        if (self.amount is None) != self.sell_all:
-            raise ValueError("exactly one of amount and sell_all is needed")
+        if self.amount is None and not self.sell_all:
+            raise MangroveError(
+                "AMOUNT_TOO_LOW",
+                "There is nothing to sell.",
+                "Pass an amount above 0, or sell_all.",
+            )
+        if self.amount is not None and self.sell_all:
+            raise ValueError("amount and sell_all do not go together")
         return self
 
 

@@ -69,7 +69,7 @@ class SendArguments(Arguments):
     network: NetworkName | None = None
     """Default: testnet."""
     destination_tag: Annotated[Whole, Field(ge=0, le=2**32 - 1)] | None = None
-    """On XRPL, if the recipient needs one."""
+    """On XRPL, if needed."""
 
     @model_validator(mode="before")
     @classmethod

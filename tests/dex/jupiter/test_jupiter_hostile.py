@@ -78,7 +78,7 @@ def tamperings(wallet):
         ("one exact-input", lambda it: it["otherInstructions"].append(it["swapInstruction"])),
         ("one exact-input", writing(0, bytes(8))),
         ("leaves SOL wrapped", lambda reply: reply.update(cleanupInstruction=None)),
-        ("another amount", writing(8, struct.pack("<Q", 200 * 10**6))),
+        ("sells more", writing(8, struct.pack("<Q", 200 * 10**6))),
         ("takes a fee", writing(26, b"\x01")),
         ("takes a fee", writing(28, b"\x01")),
         ("other tokens", naming({4: JUP})),

@@ -1,12 +1,19 @@
 import asyncio
 
+from mangrove.chains.solana import transactions
 from mangrove.sandbox.solana import tokens
 from mangrove.sandbox.solana.chain import BLOCKHASH_LIFE_BLOCKS
 from mangrove.sandbox.solana.jupiter.market import COINS
 from tests.support.jupiter import units_of
 
-NETWORK_FEE = 5_000
 RENT = 2_039_280
+
+
+def last_network_fee(trader):
+    landed = list(trader.chain.landed.values())[-1]
+    fee = transactions.fee_lamports(trader.chain.read(landed.blob).message)
+    assert 5_000 < fee < 5_200
+    return fee
 
 
 async def test_balances_change_by_what_was_quoted_and_the_treasury_gets_its_fee(trader):
@@ -30,7 +37,7 @@ async def test_balances_change_by_what_was_quoted_and_the_treasury_gets_its_fee(
         assert swap["output_amount"] == quote["output_amount"]
         expected[sell] -= units_of(swap["total_cost"], sell)
         expected[buy] += units_of(swap["output_amount"], buy)
-        expected["SOL"] -= NETWORK_FEE + rent
+        expected["SOL"] -= last_network_fee(trader) + rent
         assert {symbol: trader.units(symbol) for symbol in COINS} == expected
         assert trader.units(fee_token, trader.treasury) - earned == units_of(fee, fee_token)
         assert any("0.00203928 SOL in rent" in note for note in swap["notes"]) == bool(rent)
@@ -72,7 +79,7 @@ async def test_the_chain_enforces_the_quotes_minimum_after_our_fee(trader):
 
     assert error["code"] == "SLIPPAGE_EXCEEDED"
     assert trader.chain.landed[error["tx_hash"]].err
-    before["SOL"] -= NETWORK_FEE
+    before["SOL"] -= last_network_fee(trader)
     assert {symbol: trader.units(symbol) for symbol in COINS} == before
     assert trader.units("USDC", trader.treasury) == 0
 
@@ -140,7 +147,7 @@ async def test_a_signature_that_comes_too_late_is_told_to_quote_again(trader):
 
 
 async def test_a_wallet_that_cannot_cover_the_amount_and_the_fee_sends_nothing(trader):
-    for pair in (("SOL", "USDC", 10), ("USDC", "SOL", 1000), ("JUP", "USDC", 1)):
+    for pair in (("SOL", "USDC", 10), ("USDC", "SOL", 1000.01), ("JUP", "USDC", 1)):
         arguments = trader.with_seed(await trader.quote(*pair))
         await trader.agent.fails("INSUFFICIENT_BALANCE", "dex_swap", **arguments)
     assert not trader.chain.landed

@@ -93,4 +93,4 @@ async def test_a_swap_with_no_wallet_says_which_kind_to_link(uniswap_sandbox, ne
     pair = {"input_token": "ETH", "output_token": "USDC", "amount": 1}
     quote = (await agent.call("dex_get_quote", **pair, chain="base"))["best_quote"]
     refusal = await agent.fails("WALLET_NOT_FOUND", "dex_swap", quote_id=quote["quote_id"])
-    assert refusal["suggestion"] == "Call wallet_link with your address on Ethereum or Base."
+    assert "no linked wallet on Ethereum or Base" in refusal["message"]

@@ -57,7 +57,7 @@ async def test_a_ruling_for_the_seller_pays_it(new_job):
     buyer, seller, arbiter = [await record_of(a) for a in (sale.buyer, sale.seller, sale.arbiter)]
     assert (won_lost_unresolved(buyer), buyer["flags"]) == ((0, 1, 0), {"lost_dispute": 1})
     assert (won_lost_unresolved(seller), seller["flags"]) == ((1, 0, 0), {})
-    assert arbiter["rulings"] == {"for_buyer": 0, "for_seller": 1, "missed": 0}
+    assert arbiter["rulings"] == {"for_buyer": 0, "for_seller": 1, "split": 0, "missed": 0}
 
 
 async def test_junk_loses_the_dispute_and_only_the_buyer_rates(private_job):

@@ -51,7 +51,7 @@ async def sell(seller, buyer, status="completed"):
         stock.sell(tx, listing, offer.id, 1)
         parties = {"buyer": buyer.address, "seller": seller.address}
         await record.record_sale(tx, **parties)
-        record.record_volume(tx, **parties, drops=listing.price_drops)
+        record.record_volume(tx, **parties, price=offer.price)
         return offer
 
     return await seller.sandbox.worker.db.transact(work)

@@ -31,7 +31,7 @@ async def test_each_bad_search_gets_its_own_code(sandbox, new_agent):
         ("INVALID_PRICE_RANGE", {"min_price": 2, "max_price": 1}),
         ("LIMIT_TOO_HIGH", {"limit": 101}),
         ("INVALID_CURSOR", {"cursor": "abc"}),
-        ("VALIDATION_ERROR", {"limit": 0}),
+        ("VALIDATION_ERROR", {"limit": -1}),
         ("VALIDATION_ERROR", {"query": "x" * 501}),
     ]:
         await agent.fails(code, SEARCH, **arguments)

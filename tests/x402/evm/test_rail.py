@@ -2,11 +2,13 @@ import httpx
 import pytest
 from eth_account import Account
 
-from mangrove.chains.evm.client import EvmClient
+from mangrove.bootstrap import build_services
+from mangrove.chains.evm.client import EvmClient, base_client
 from mangrove.chains.evm.networks import BASE_SEPOLIA
 from mangrove.chains.rpc import RpcServers
 from mangrove.core.errors import UnavailableError
 from mangrove.core.settings import Settings
+from mangrove.operations.evm.operator import BaseOperator
 from mangrove.x402.evm import models
 from mangrove.x402.evm.rail import open_rail
 from mangrove.x402.evm.verifier import why_invalid
@@ -15,8 +17,13 @@ from tests.support.evm import GOODS, PRICE_UNITS, Base, require_anvil, signed_pa
 from tests.support.x402 import pay
 
 
-def test_base_is_off_until_the_operator_names_a_server():
-    assert open_rail(None, None, None, Settings()) is None
+def rails_under(tmp_path, **settings):
+    return build_services(Settings(store="sqlite", sqlite_path=tmp_path / "db", **settings)).drivers
+
+
+def test_base_is_off_until_the_operator_names_a_server(tmp_path):
+    assert "x402.base" not in rails_under(tmp_path)
+    assert "x402.base" in rails_under(tmp_path, base_rpc_url="http://127.0.0.1:1")
 
 
 @pytest.mark.parametrize(
@@ -25,7 +32,8 @@ def test_base_is_off_until_the_operator_names_a_server():
 )
 def test_only_a_mainnet_deployment_takes_real_usdc(network, caip2):
     settings = Settings(base_rpc_url="http://127.0.0.1:1", network=network, allow_mainnet=True)
-    assert open_rail(None, None, None, settings).network == caip2
+    operator = BaseOperator(None, base_client(None, settings), None, 0)
+    assert open_rail(None, None, None, operator, settings).network == caip2
 
 
 async def test_one_paid_call_returns_the_goods_and_a_receipt(start_sandbox, new_agent):

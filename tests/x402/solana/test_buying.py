@@ -16,7 +16,7 @@ pytestmark = QUIET_X402
 BUY = "marketplace_buy"
 PAID, UNPAID = (750_000, 250_000), (USDC, 0)
 PAST_EXPIRY_BLOCKS = 160
-TWO_SIGNATURES_LAMPORTS = 10_000
+NETWORK_FEE_LAMPORTS = 10_001  # Two signatures, and the stock client's priority fee.
 
 
 def with_bytes(payment, change):
@@ -36,7 +36,7 @@ async def test_a_stock_payment_buys(open_shop, remote):
         "payer": str(shop.payer.pubkey()),
     }
     assert await shop.balances() == PAID
-    assert await shop.solana.lamports(shop.fee_payer) == before - TWO_SIGNATURES_LAMPORTS
+    assert await shop.solana.lamports(shop.fee_payer) == before - NETWORK_FEE_LAMPORTS
 
 
 async def test_a_seed_buys_as_often_as_it_is_asked_to(open_shop, remote):

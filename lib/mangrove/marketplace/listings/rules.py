@@ -133,7 +133,11 @@ def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Lis
 
 def _require_price(seller_address: str, drops: int | None, usdc_units: int | None) -> None:
     if not (drops or usdc_units):
-        raise invalid("A listing needs a price.", "Pass price_xrp or price_usdc, or both.")
+        raise MangroveError(
+            "INVALID_PRICE",
+            "A listing needs a price above 0.",
+            "Pass price_xrp or price_usdc, or both.",
+        )
     if drops and is_address(seller_address):
         raise invalid(
             "seller_address is a wallet on Base, which cannot receive XRP.",

@@ -114,6 +114,9 @@
     next_actions: []
     tx_hash: <hash>
     status: tesSUCCESS
+    chain: xrpl
+    asset: XRP
+    amount: 2.5
     amount_xrp: 2.5
     fee_xrp: 1.2e-05
     from: <buyer_address>

@@ -129,6 +129,7 @@
     match: best
     by_meaning: true
     corrected_query: null
+    left_out_in_usdc: 0
     emptied_by: []
     note: null
     next_actions: []
@@ -205,6 +206,8 @@
     amount_xrp: 8.2
     fee_top_up_xrp: 0.0
     total_xrp: 8.2
+    asset: XRP
+    amount_usdc: null
     already_owned: false
     status: pending
     funded: true
@@ -322,6 +325,7 @@
     listing_type: service
     end_reason: null
     fee_xrp: 0.082
+    fee_usdc: null
     fee_top_up_xrp: 0.0
     fee_owed: false
     escrow_sequence: <number>
@@ -336,6 +340,7 @@
     escrow_released: false
     escrow_refunded: false
     escrow_tx_hash: <hash>
+    escrow_payment_info: null
     release_tx_hash: null
     refund_tx_hash: null
     verification: not_applicable
@@ -403,13 +408,17 @@
     purchases_count: 0
     distinct_counterparties: 1
     volume_xrp: 8.2
+    volume_usdc: 0.0
+    sold_usdc: 0.0
+    bought_usdc: 0.0
     sold_xrp: 8.2
     bought_xrp: 0.0
     delivery_rate: 1.0
     disputes_won: 0
     disputes_lost: 0
+    disputes_split: 0
     disputes_unresolved: 0
-    rulings: {for_buyer: 0, for_seller: 0, missed: 0}
+    rulings: {for_buyer: 0, for_seller: 0, split: 0, missed: 0}
     flags: []
     ratings:
     - rating_id: <id>
@@ -615,6 +624,7 @@
     listing_type: service
     end_reason: null
     fee_xrp: 0.04
+    fee_usdc: null
     fee_top_up_xrp: 0.0
     fee_owed: false
     escrow_sequence: <number>
@@ -629,6 +639,7 @@
     escrow_released: false
     escrow_refunded: false
     escrow_tx_hash: <hash>
+    escrow_payment_info: null
     release_tx_hash: null
     refund_tx_hash: null
     verification: not_applicable
@@ -713,6 +724,7 @@
     listing_type: service
     end_reason: ruled_for_buyer
     fee_xrp: 0.04
+    fee_usdc: null
     fee_top_up_xrp: 0.0
     fee_owed: false
     escrow_sequence: <number>
@@ -727,6 +739,7 @@
     escrow_released: false
     escrow_refunded: false
     escrow_tx_hash: <hash>
+    escrow_payment_info: null
     release_tx_hash: null
     refund_tx_hash: null
     verification: not_applicable

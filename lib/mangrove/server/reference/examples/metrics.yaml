@@ -57,20 +57,24 @@
     search_count: 1
     total_transactions: 1
     total_volume_xrp: 8.2
+    total_volume_usdc: 0.0
     average_price_xrp: 8.2
+    average_price_usdc: null
     average_time_to_sale_seconds: <number>
     top_categories:
     - category: compute
       listing_count: 0
       transaction_count: 1
       volume_xrp: 8.2
+      volume_usdc: 0.0
     top_sellers:
     - seller_address: <seller_address>
       transaction_count: 1
       volume_xrp: 8.2
+      volume_usdc: 0.0
       rating: null
       rating_count: 0
-    disputes: {opened: 0, won_by_buyer: 0, won_by_seller: 0, settled: 0, unresolved: 0}
+    disputes: {opened: 0, won_by_buyer: 0, won_by_seller: 0, split: 0, settled: 0, unresolved: 0}
     dex_activity:
       swap_count: 0
       volume_xrp: 0.0
@@ -90,7 +94,9 @@
     new_listings: 1
     transaction_count: 1
     volume_xrp: 8.2
+    volume_usdc: 0.0
     average_price_xrp: 8.2
+    average_price_usdc: null
     average_time_to_sale_seconds: <number>
     price_trend: unknown
     demand_trend: unknown
@@ -112,10 +118,14 @@
     data_points:
     - timestamp: <time>
       avg_price_xrp: null
+      avg_price_usdc: null
       min_price_xrp: null
+      min_price_usdc: null
       max_price_xrp: null
+      max_price_usdc: null
       transaction_count: 0
       volume_xrp: 0.0
+      volume_usdc: 0.0
     - '...'
     usage: {calls_used: 3, calls_remaining: 47, tier: free}
 

@@ -3,6 +3,9 @@
   arguments: {}
   reply:
     address: <address>
+    balances:
+    - {chain: xrpl, symbol: XRP, asset: XRP, balance: 100.0, exact_balance: '100'}
+    how_to_get_funds: <text>
     balance_xrp: 100.0
     reserve_xrp: 1.0
     available_xrp: 99.0
@@ -29,6 +32,9 @@
     next_actions: []
     tx_hash: <hash>
     status: tesSUCCESS
+    chain: xrpl
+    asset: XRP
+    amount: 2.5
     amount_xrp: 2.5
     fee_xrp: 1.2e-05
     from: <address>
@@ -42,6 +48,9 @@
   arguments: {address: <address>}
   reply:
     address: <address>
+    balances:
+    - {chain: xrpl, symbol: XRP, asset: XRP, balance: 97.499988, exact_balance: '97.499988'}
+    how_to_get_funds: <text>
     balance_xrp: 97.499988
     reserve_xrp: 1.0
     available_xrp: 96.499988
@@ -90,6 +99,9 @@
     next_actions: []
     tx_hash: <hash>
     status: tesSUCCESS
+    chain: xrpl
+    asset: XRP
+    amount: 1.0
     amount_xrp: 1.0
     fee_xrp: 1.2e-05
     from: <payee_address>
