@@ -7,13 +7,13 @@ import time
 from collections import Counter
 from pathlib import Path
 
+from bench.support.counting import CountingStore, count_ledger_requests, count_tasks
 from bench.support.figures import Figure
 from mangrove.sandbox.options import SandboxOptions
 from mangrove.sandbox.roster import PARTS
 from mangrove.sandbox.system import Sandbox
 from mangrove.sandbox.workers import SWEEP
 from mangrove.server.scheduled import SCHEDULED
-from mangrove.store.port import Check, Delete, Expect
 from mangrove.tasks.cloud_tasks import CloudTasksQueue
 from mangrove.tasks.runner import JobRunner
 from tests.support.agents import Agents
@@ -34,33 +34,7 @@ PRICES = {
     "busy seconds": 2 * (0.000024 + 0.0000025),  # The largest instance: 2 vCPUs and 2 GiB.
 }
 SCHEDULE_PRICE = 0.10
-
-
-class CountingStore:
-    """Counts as Firestore bills: an empty query is one read, and a check is a write or delete."""
-
-    def __init__(self, store, counts):
-        self._store, self._counts = store, counts
-        self.close = store.close
-
-    async def get(self, key):
-        self._counts["reads"] += 1
-        return await self._store.get(key)
-
-    async def get_many(self, keys):
-        self._counts["reads"] += len(keys)
-        return await self._store.get_many(keys)
-
-    async def query(self, *arguments, **options):
-        page = await self._store.query(*arguments, **options)
-        self._counts["reads"] += max(1, len(page.documents))
-        return page
-
-    async def commit(self, writes):
-        for write in writes:
-            absent = isinstance(write, Check) and write.expect is Expect.ABSENT
-            self._counts["deletes" if absent or isinstance(write, Delete) else "writes"] += 1
-        await self._store.commit(writes)
+TARGETS = {"reads": 100, "writes": 60, "tasks": 10, "ledger requests": 25}
 
 
 def as_request(work, counts):
@@ -75,16 +49,6 @@ def as_request(work, counts):
             counts["busy seconds"] += math.ceil((time.perf_counter() - started) * 10) / 10
 
     return billed
-
-
-def count_tasks(queue, counts):
-    enqueue = queue.enqueue
-
-    async def counted(*arguments):
-        counts["tasks"] += 1
-        await enqueue(*arguments)
-
-    queue.enqueue = counted
 
 
 def dollars(counts):
@@ -119,7 +83,7 @@ async def count_sales(sandbox, counts):
         await sandbox.advance(3 * 60)
     finally:
         await agents.close()
-    return Counter({name: counts[name] / SALES for name in PRICES})
+    return Counter({name: count / SALES for name, count in counts.items()})
 
 
 async def count_idle_month(sandbox, counts):
@@ -145,13 +109,17 @@ async def run():
         async with Sandbox(options) as sandbox:
             for services in (*sandbox.instances, sandbox.worker):
                 count_tasks(services.get(CloudTasksQueue), counts)
+            count_ledger_requests(sandbox.ledger, counts)
             runner = sandbox.worker.get(JobRunner)
             runner.run = as_request(runner.run, counts)
             month = await count_idle_month(sandbox, counts)
             sale = await count_sales(sandbox, counts)
     schedules = (1 + len(SCHEDULED)) * SCHEDULE_PRICE
     return [
-        *(Figure(f"one sale: {name}", sale[name], "") for name in PRICES),
+        *(
+            Figure(f"one sale: {name}", sale[name], "", TARGETS.get(name))
+            for name in PRICES | TARGETS
+        ),
         Figure("1,000 sales", 1_000 * dollars(sale), "USD"),
         *(Figure(f"an idle month: {name}", month[name], "") for name in PRICES),
         Figure("an idle month, with the schedules' own fee", dollars(month) + schedules, "USD"),

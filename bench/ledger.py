@@ -12,7 +12,7 @@ from bench.support.figures import Figure
 
 LEDGER_SECONDS = 4
 AGENTS = 4
-TARGET_SECONDS = 10
+TARGET_SECONDS = LEDGER_SECONDS + 1
 
 _POLL_SECONDS = 0.1
 _GIVE_UP_SECONDS = 60

@@ -9,9 +9,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from google.cloud.firestore_v1.types import RunAggregationQueryRequest, RunQueryRequest
-
 from bench.support import betting, catalogue, firestore
+from bench.support.counting import count_firestore
 from bench.support.figures import Figure
 from bench.support.servers import Server, new_client
 from mangrove.metrics.activity import ActivityLog
@@ -34,7 +33,7 @@ async def run() -> list[Figure]:
         )
         async with Sandbox(options) as sandbox, new_client() as http:
             server, instance = Server(sandbox.urls[0], os.getpid(), http), sandbox.instances[0]
-            counts = _count(instance.db.store._inner)
+            counts = count_firestore(instance.db.store._inner)
             await server.register()
             new_bet = await betting.open_account(server)
             await server.call("marketplace_search")
@@ -60,29 +59,6 @@ async def run() -> list[Figure]:
         *_typical_and_mean("a bet", bets, "commits", at_most=1),
         Figure("a read-only call, mean", writes, "writes", at_most=0.2),
     ]
-
-
-def _count(store: FirestoreStore) -> Counter[str]:
-    """As Firestore bills: a missing document is a read, and so is a query that finds nothing."""
-    counts: Counter[str] = Counter()
-    read, commit = store._read, store.commit
-
-    async def counted_read(method, request):
-        replies = await read(method, request)
-        if isinstance(request, RunQueryRequest):
-            counts["reads"] += max(1, sum(each.HasField("document") for each in replies))
-        elif isinstance(request, RunAggregationQueryRequest):
-            counts["reads"] += 1
-        else:
-            counts["reads"] += len(request.documents)
-        return replies
-
-    async def counted_commit(writes):
-        counts.update(commits=1, writes=len(writes))
-        await commit(writes)
-
-    store._read, store.commit = counted_read, counted_commit
-    return counts
 
 
 async def _each(
