@@ -1,7 +1,6 @@
 """`python -m bench [NAME...]`"""
 
 import argparse
-import asyncio
 import importlib
 import os
 import pkgutil
@@ -9,6 +8,8 @@ import platform
 import sys
 import time
 import traceback
+
+import uvloop
 
 import bench
 from bench.support.figures import TABLE_HEAD
@@ -36,7 +37,7 @@ def _report(name: str) -> bool:
     """Whether it met its targets. Standard output gets the table's rows and nothing else."""
     started = time.perf_counter()
     try:
-        figures = asyncio.run(importlib.import_module(f"bench.{name}").run())
+        figures = uvloop.run(importlib.import_module(f"bench.{name}").run())
     except Exception:
         traceback.print_exc()
         print(f"| `{name}` | did not finish | | |", flush=True)

@@ -76,6 +76,7 @@ async def count_sales(sandbox, counts):
     try:
         traders = [await agents.register(sandbox) for _ in range(2 * SALES)]
         for each in traders:
+            each.awaits_fees = False
             each.attempt = as_request(each.attempt, counts)
         counts.clear()
         await asyncio.gather(*map(sell, traders[:SALES], traders[SALES:]))

@@ -2,6 +2,7 @@
 
 import asyncio
 
+import uvloop
 from mcp import types
 from mcp.server import Server
 
@@ -29,4 +30,4 @@ async def _serve():
 
 
 if __name__ == "__main__":
-    asyncio.run(_serve())
+    uvloop.run(_serve())

@@ -9,10 +9,36 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from mangrove.core.ids import new_id
+from mangrove.operations.follower import FOLLOW_JOB
+from mangrove.store.queries import JOBS_OF_KIND
 
 ENVELOPE_TEXTS = ("code", "message", "suggestion", "correlation_id")
 ON_LOOPBACK = {"verify": False, "trust_env": False}
 """For an HTTP client. Nothing here speaks TLS, and loading certificates outlasts most tests."""
+
+
+_LEAVE_A_FEE_TO_FOLLOW = (
+    "marketplace_make_offer",
+    "marketplace_accept_offer",
+    "marketplace_confirm_delivery",
+    "dex_swap",
+    "wallet_submit_signed",
+)
+
+
+def _is_done(reply):
+    return reply.get("operation", {}).get("state") == "done"
+
+
+async def _once_fees_have_followed(sandbox):
+    """No caller waits for Mangrove's fee, but a test that counts every drop must."""
+    if (worker := getattr(sandbox, "worker", None)) is None or sandbox.cloud.paused:
+        return
+    for _ in range(200):
+        page = await worker.db.store.query(JOBS_OF_KIND, [FOLLOW_JOB], limit=200)
+        if all(each.data["due_at"] > sandbox.clock.now() for each in page.documents):
+            return
+        await asyncio.sleep(0.01)
 
 
 class Connection:
@@ -53,6 +79,7 @@ class Agent:
         self.sandbox = sandbox
         self.instance = instance
         self.api_key = api_key
+        self.awaits_fees = True
         self.agent_id = None
         self.address = None
         self.seed = None
@@ -65,6 +92,8 @@ class Agent:
         result = await (await self.client()).call_tool(tool, arguments)
         reply = result.structured_content
         assert reply is not None, f"{tool} gave no structured content: {result.content}"
+        if tool in _LEAVE_A_FEE_TO_FOLLOW and self.awaits_fees and _is_done(reply):
+            await _once_fees_have_followed(self.sandbox)
         assert bool(result.is_error) == bool(reply.get("error")), f"isError is wrong for {reply}"
         return reply
 

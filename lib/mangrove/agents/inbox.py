@@ -2,21 +2,21 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from mangrove.agents.cursor import InboxCursor, tag_of
 from mangrove.agents.models import InboxEvent
+from mangrove.agents.waiters import Wait, Waiters
 from mangrove.core.ids import new_id
 from mangrove.store.database import Database
 from mangrove.store.port import Document
 from mangrove.store.queries import INBOX_FEED
 from mangrove.store.records import readable
 from mangrove.store.transaction import Transaction
+from mangrove.toolkit.call import Call
 from mangrove.toolkit.replies import NextAction
-
-_FIRST_PAUSE_SECONDS = 0.1
-_LONGEST_PAUSE_SECONDS = 1.0
 
 
 def notify(
@@ -51,28 +51,40 @@ def _place(document: Document) -> tuple[int, str]:
 
 
 class InboxReader:
-    def __init__(self, db: Database, addresses_of: Callable[[str], Awaitable[list[str]]]) -> None:
+    def __init__(
+        self, db: Database, addresses_of: Callable[[str], Awaitable[list[str]]], waiters: Waiters
+    ) -> None:
+        self._waiters = waiters
         self._store = db.store
         self._addresses_of = addresses_of
 
     async def read(
-        self, agent_id: str, cursor: str | None, *, limit: int, wait_seconds: float
+        self, call: Call, cursor: str | None, *, limit: int, wait_seconds: float
     ) -> InboxPage:
         """The events after `cursor`, waiting up to `wait_seconds` for the first."""
         position = InboxCursor.decode(cursor) if cursor else InboxCursor()
-        loop = asyncio.get_running_loop()
-        give_up = loop.time() + wait_seconds
-        pause = _FIRST_PAUSE_SECONDS
-        while True:
-            # Asked each time round: a wallet may be linked or cut off during the wait.
-            addresses = await self._addresses_of(agent_id)
-            documents = await self._advance(position, addresses, limit)
-            time_left = give_up - loop.time()
-            if documents or time_left <= 0:
-                events = readable(InboxEvent, documents)
-                return InboxPage(events, position.encode(), has_wallet=bool(addresses))
-            await asyncio.sleep(min(pause, time_left))
-            pause = min(pause * 2, _LONGEST_PAUSE_SECONDS)
+        if not wait_seconds:
+            return await self._page(Wait(call.agent_id), position, limit)
+        give_up = asyncio.get_running_loop().time() + wait_seconds
+        with self._waiters.place(call.agent_id) as wait:
+            while True:
+                page = await self._page(wait, position, limit)
+                if page.events or not await self._hears_news(call, wait, give_up):
+                    return page
+
+    async def _hears_news(self, call: Call, wait: Wait, give_up: float) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(give_up):
+                while not (wait.has_news or wait.is_displaced or await call.has_hung_up()):
+                    await self._waiters.next_round()
+        return wait.has_news
+
+    async def _page(self, wait: Wait, position: InboxCursor, limit: int) -> InboxPage:
+        wait.has_news = False
+        # Asked each time: a wallet may be linked or cut off during a wait.
+        wait.addresses = await self._addresses_of(wait.agent_id)
+        events = readable(InboxEvent, await self._advance(position, wait.addresses, limit))
+        return InboxPage(events, position.encode(), has_wallet=bool(wait.addresses))
 
     async def _advance(
         self, position: InboxCursor, addresses: list[str], limit: int

@@ -137,9 +137,7 @@ def _loose_ends(call: Call) -> list[NextAction]:
 async def agent_inbox(inbox: InboxReader, call: Call, args: InboxArguments) -> Inbox:
     """Read your wallets' events: offers, deliveries, payments and refunds. Pass next_cursor back
     for what is new, and wait_seconds instead of polling. Nothing is erased."""
-    page = await inbox.read(
-        call.agent_id, args.cursor, limit=args.limit, wait_seconds=args.wait_seconds
-    )
+    page = await inbox.read(call, args.cursor, limit=args.limit, wait_seconds=args.wait_seconds)
     events = [_event(each) for each in page.events if _may_read(call, each)]
     loose_ends = _loose_ends(call) if page.has_wallet and args.cursor is None else []
     return Inbox(events=events, next_cursor=page.cursor, next_actions=[_after(page), *loose_ends])

@@ -5,7 +5,9 @@ from typing import cast
 from mangrove.chains.icp.client import IcpClient
 from mangrove.chains.icp.icrc import IcrcLedger
 from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.operations.service import Operations
+from mangrove.operations.xrpl.upkeep import Upkeep
 from mangrove.predictions.bettors import Bettors
 from mangrove.predictions.funds.custody_watch import CustodyWatch
 from mangrove.predictions.funds.icrc import IcrcToken
@@ -15,6 +17,7 @@ from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.funds.token import Token
 from mangrove.predictions.funds.xrp import XrpToken
 from mangrove.registry import Services
+from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from mangrove.wallet.links import WalletLinks
 
 
@@ -31,6 +34,8 @@ def build(services: Services) -> Token:
     else:
         watch = CustodyWatch(services.db, get(XrplNetworks), funds.currency, settings)
         services.rollup_steps.append(watch.catch_up)
+        if settings.custody_address:
+            get(Upkeep).accounts[CUSTODY_XRPL_SEED] = watch.spare_drops
     return token
 
 
@@ -40,5 +45,7 @@ def _icrc_token(services: Services) -> Token:
         services.http, settings.icp_url, settings.icp_root_key, settings.icrc_timeout_seconds
     )
     ledger = IcrcLedger(client, settings.icrc_ledger_canister, services.clock)
-    services.drivers[IcrcToken.chain] = IcrcDriver(services.db, ledger, services.secrets, custody)
+    services.drivers[IcrcToken.chain] = IcrcDriver(
+        services.db, ledger, services.get(OwnKeys), custody
+    )
     return IcrcToken(ledger, custody)

@@ -80,7 +80,7 @@ def build(services: Services) -> None:
     add(Listings(db, jobs, links, payloads, payees, embedder, settings))
     add(Reputations(db, links, purchases, settings))
     add(Debts(db, jobs, settings))
-    add(Lifecycle(jobs))
+    add(Lifecycle(db, jobs))
     services.job_handlers |= {
         CHECK_LISTING_JOB: payloads.check,
         RETAIN_JOB: Retention(db, jobs, copies).look,

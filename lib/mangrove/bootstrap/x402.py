@@ -2,6 +2,7 @@
 
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.operations.evm.operator import BaseOperator
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.operations.service import Operations
 from mangrove.operations.xrpl import driver as xrpl
 from mangrove.registry import Services
@@ -20,7 +21,7 @@ def build(services: Services) -> None:
     http, secrets, sealer = services.http, services.secrets, get(Sealer)
     if settings.base_rpc_url:
         rails.append(evm.open_rail(http, secrets, sealer, get(BaseOperator), settings))
-    if on_solana := solana.open_rail(http, secrets, sealer, settings):
+    if on_solana := solana.open_rail(http, secrets, get(OwnKeys), sealer, settings):
         rails.append(on_solana)
     services.drivers |= {driver_name(rail): rail.driver for rail in rails}
     services.add(

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
+from pydantic import Field
+
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import Units
 from mangrove.core.stored import Stored
@@ -57,6 +59,8 @@ class Intent(Stored):
     """The id of the token that `payments` are in, for a plain transfer. None is the coin."""
     swap: SwapLimits | None = None
     hold: HoldLimits | None = None
+    successor_key: str | None = Field(default=None, exclude=True)
+    """The one key that the account may be handed to. It is never stored, so never forged."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,17 @@ class Signed:
 class SigningKey(Protocol):
     def sign_all(self, transactions: Sequence[ChainTransaction], intent: Intent) -> list[Signed]:
         """Sign, if the chain's guard finds the transactions within `intent`."""
+
+
+class RemoteKey(Protocol):
+    """A private key that never leaves the service which holds it."""
+
+    @property
+    def public_bytes(self) -> bytes:
+        """Ed25519's 32 bytes, or a secp256k1 point's 64."""
+
+    def sign(self, data: bytes) -> bytes:
+        """Of a message for Ed25519, and in DER of a hash for secp256k1. It blocks."""
 
 
 class GuardError(MangroveError):

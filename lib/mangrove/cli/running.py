@@ -44,6 +44,8 @@ def plain_errors(when_unavailable: str = "Try again shortly.") -> Iterator[None]
 
 def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
     """Ctrl-C or SIGTERM cancels `work`, which then cleans up. A second one ends the process."""
+    import uvloop
+
     from mangrove.sandbox.options import SandboxError
 
     async def supervise() -> None:
@@ -63,6 +65,6 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
 
     try:
         with plain_errors():
-            asyncio.run(supervise())
+            uvloop.run(supervise())
     except SandboxError as error:
         fail(str(error))

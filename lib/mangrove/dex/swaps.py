@@ -141,7 +141,7 @@ class Swaps(OperationHandler):
 
     async def on_settled(self, tx: Transaction, operation: Operation) -> None:
         step = _last_settled(operation)
-        succeeded = operation.failure is None
+        succeeded = step.outcome is not None and step.outcome.state == "succeeded"
         if step.name == SWAP_STEP and succeeded:
             swap = await tx.require(Swap, operation.id)
             quote = swap.quote
@@ -171,7 +171,8 @@ class Swaps(OperationHandler):
     def _error(self, swap: Swap, operation: Operation) -> MangroveError | None:
         if swap.fill or operation.failure is None:
             return None
-        code = self._venues.of(swap.quote).failure_code(_last_settled(operation))
+        failed = next(step for step in operation.steps if step.outcome == operation.failure)
+        code = self._venues.of(swap.quote).failure_code(failed)
         what = {
             "SLIPPAGE_EXCEEDED": "The price moved too far, so nothing was traded",
             "INSUFFICIENT_BALANCE": "The wallet ran short, so nothing was traded",

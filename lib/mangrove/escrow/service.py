@@ -112,14 +112,15 @@ class Escrows:
     async def advance(
         self, tx: Transaction, escrow: Escrow, *, may_release: bool, chain_time: int = 0
     ) -> str | None:
-        """Start what the escrow needs next. Returns the id of an operation under way.
+        """Start what the escrow needs next. Returns the id of an operation worth waiting for.
 
         The chain's clock decides a refund, so one starts only when `chain_time` is given.
         """
         await self._withdraw_outdated(tx, escrow)
         for send in await self.rail_of(escrow).next_sends(tx, escrow, may_release, chain_time):
             await self._start(tx, escrow, send)
-        return next((share.operation_id for share in escrow.shares if share.operation_id), None)
+        awaited = (share.operation_id for share in escrow.shares if share.name != "fee")
+        return next(filter(None, awaited), None)
 
     async def _withdraw_outdated(self, tx: Transaction, escrow: Escrow) -> None:
         """Give up unsigned operations that are no longer wanted, so that none blocks a refund."""

@@ -12,8 +12,16 @@ from typing import cast
 from mangrove.chains.signing import Signed
 from mangrove.core.clock import MINUTE, SECOND
 from mangrove.core.errors import UnavailableError
-from mangrove.operations.models import Operation, Outcome, Step, Waiting
-from mangrove.operations.port import Driver, LeasesAhead, OperationHandler, OperatorDriver, Outbids
+from mangrove.operations.ledger_watch import LedgerWatch, Watched
+from mangrove.operations.models import Operation, Outcome, Step, Taken, Waiting
+from mangrove.operations.port import (
+    ClosesLedgers,
+    Driver,
+    LeasesAhead,
+    OperationHandler,
+    OperatorDriver,
+    Outbids,
+)
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
@@ -38,7 +46,10 @@ class Follower:
         sealer: Sealer,
         drivers: Mapping[str, Driver],
         handlers: Mapping[str, OperationHandler],
+        watch_seconds: float,
     ) -> None:
+        self._watch_seconds = watch_seconds
+        self._watches: dict[tuple[str, str], LedgerWatch] = {}
         self._db = db
         self._jobs = jobs
         self._sealer = sealer
@@ -58,35 +69,90 @@ class Follower:
         try:
             await self._follow(operation_id)
         except UnavailableError as error:
-            await self._db.transact(partial(_note_outage, operation_id, error.message))
+            outage = Waiting(cause=error.message)
+            await self._db.transact(partial(_note_hold_up, operation_id, outage))
             raise
 
     async def _follow(self, operation_id: str) -> None:
         operation = await self._db.transact(lambda tx: self._sign_if_ours(tx, operation_id))
         blob = await self._due_to_be_sent(operation)
         try:
-            held_up = await self._drivers[operation.chain].submit(operation, blob) if blob else None
+            answer = await self._submit(operation, blob) if blob else None
         except UnavailableError:
             # An earlier submission may have landed all the same.
             if await self.look(operation):
                 return
             raise
-        found = await self._find(operation)
-        if await self._record(operation, found):
-            return
+        if not isinstance(answer, Taken):
+            await self._look_or_wait(operation, bool(blob), answer)
+        elif self._watch_seconds and operation.current and not operation.current.submitted_at:
+            await self._watch(operation, operation.current, answer)
+        else:
+            await self._look_or_wait(operation, True, answer.held_up)
 
+    async def _submit(self, operation: Operation, blob: str) -> Waiting | Taken | None:
+        driver, step = self._drivers[operation.chain], operation.current
+        answer = await driver.submit(operation, blob)
+        if step and step.role == "prepares" and isinstance(answer, Taken):
+            prepared = operation.steps[operation.steps.index(step) + 1]
+            assert prepared.sealed_blob
+            assert prepared.tx_hash
+            await driver.submit(
+                operation, await self._sealer.open(prepared.sealed_blob, prepared.tx_hash)
+            )
+        return answer
+
+    async def _watch(self, operation: Operation, step: Step, taken: Taken) -> None:
+        """For as long as its caller may be waiting. After that, its own job looks now and then."""
+        driver = cast(ClosesLedgers, self._drivers[operation.chain])
+        if taken.held_up:
+            await self._db.transact(partial(_note_hold_up, operation.id, taken.held_up))
+
+        async def settle() -> bool:
+            outcome = await driver.landed(operation, step)
+            await self._record(operation, outcome)
+            return outcome is not None
+
+        async def give_up() -> None:
+            try:
+                await self._look_or_wait(operation, True, taken.held_up)
+            except UnavailableError as error:
+                await self._wait(operation, True, Waiting(cause=error.message))
+
+        watch = self._watches.setdefault(
+            (operation.chain, operation.network),
+            LedgerWatch(partial(driver.latest_ledger, operation.network)),
+        )
+        await watch.follow(Watched(taken.after_ledger, self._watch_seconds, settle, give_up))
+
+    async def _look_or_wait(
+        self, operation: Operation, was_sent: bool, held_up: Waiting | None
+    ) -> None:
+        found = await self._find(operation)
+        if not await self._record(operation, found):
+            cause = found if isinstance(found, Waiting) else held_up
+            await self._wait(operation, was_sent, cause, held_up.sent_as if held_up else None)
+
+    async def _wait(
+        self,
+        operation: Operation,
+        was_sent: bool,
+        cause: Waiting | None,
+        sent_as: str | None = None,
+    ) -> None:
         async def look_again_later(tx: Transaction) -> None:
-            latest = await tx.require(Operation, operation_id)
+            latest = await tx.require(Operation, operation.id)
             if latest.current and latest.current == operation.current:
-                if blob:
+                if was_sent:
                     latest.current.submitted_at = tx.now
-                if held_up and held_up.sent_as:
-                    latest.current.sent_as = held_up.sent_as
-                if blob or isinstance(found, Waiting):
-                    _note(tx, latest, found if isinstance(found, Waiting) else held_up)
+                latest.current.sent_as = sent_as or latest.current.sent_as
+                if was_sent or cause:
+                    _note(tx, latest, cause)
             age = tx.now - (latest.started_at or tx.now)
             longest = _LONGEST_OPERATORS_PAUSE if latest.operator_secret else _LONGEST_PAUSE
-            self._save(tx, latest, _EAGER_PAUSE if age < _EAGER_FOR else min(age // 3, longest))
+            was_watched = self._watch_seconds and (latest.chain, latest.network) in self._watches
+            is_eager = age < (3 * _EAGER_PAUSE if was_watched else _EAGER_FOR)
+            self._save(tx, latest, _EAGER_PAUSE if is_eager else min(age // 3, longest))
 
         await self._db.transact(look_again_later)
 
@@ -112,6 +178,7 @@ class Follower:
         if not (step and operation.operator_secret):
             return operation
         if not step.sealed_blob:
+            await self._handlers[operation.kind].require_payable(operation)
             signed = await cast(OperatorDriver, driver).sign_as_operator(tx, operation, step)
         elif operation.waiting and operation.waiting.for_its_fee and isinstance(driver, Outbids):
             signed = await driver.outbid(tx, operation, step)
@@ -173,8 +240,8 @@ def _note(tx: Transaction, operation: Operation, waiting: Waiting | None) -> Non
     operation.waiting = waiting
 
 
-async def _note_outage(operation_id: str, cause: str, tx: Transaction) -> None:
+async def _note_hold_up(operation_id: str, held_up: Waiting, tx: Transaction) -> None:
     operation = await tx.require(Operation, operation_id)
-    if operation.current and not (operation.waiting and operation.waiting.cause == cause):
-        _note(tx, operation, Waiting(cause=cause))
+    if operation.current and not (operation.waiting and operation.waiting.cause == held_up.cause):
+        _note(tx, operation, held_up)
         tx.save(operation)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, computed_field
 
 from mangrove.chains.signing import ChainTransaction, Intent, SigningKey
 from mangrove.core.stored import Stored
@@ -35,9 +35,20 @@ class Waiting(Stored):
     """For the step's field of that name."""
 
 
+@dataclass(frozen=True)
+class Taken:
+    """A server has taken a transaction for one of the next ledgers."""
+
+    after_ledger: int
+    held_up: Waiting | None = None
+
+
 class Step(Stored):
     name: str
     transaction: ChainTransaction
+    role: Literal["prepares", "trails"] | None = None
+    """The step after one that `prepares` is sent along with it, and alone decides the outcome.
+    No caller waits for one that `trails`."""
     built_at_height: int = 0
     """A ledger or block from before it existed: the search for it starts there."""
     sealed_fields: dict[str, str] = {}
@@ -93,8 +104,18 @@ class Operation(Record):
 
     @property
     def failure(self) -> Outcome | None:
-        outcomes = (step.outcome for step in self.steps if step.outcome)
-        return next((outcome for outcome in outcomes if outcome.state != "succeeded"), None)
+        """The first cause, which may be a preparation's."""
+        failed = [each for each in self.steps if each.outcome and each.outcome.state != "succeeded"]
+        if all(step.role == "prepares" for step in failed):
+            return None
+        return failed[0].outcome
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def reportable_id(self) -> str | None:
+        """Its id, once a caller has nothing left to wait for. One query serves many callers."""
+        is_trailing = self.current is not None and self.current.role == "trails"
+        return self.id if self.state != "pending" or is_trailing else None
 
     @property
     def unsigned(self) -> list[Step]:

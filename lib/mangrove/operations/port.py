@@ -4,7 +4,7 @@ from typing import Protocol, runtime_checkable
 
 from mangrove.chains.signing import Signed
 from mangrove.core.errors import MangroveError
-from mangrove.operations.models import Operation, Outcome, Step, Waiting
+from mangrove.operations.models import Operation, Outcome, Step, Taken, Waiting
 from mangrove.operations.replies import MoneyReply
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.declaration import Toolset
@@ -13,11 +13,20 @@ from mangrove.toolkit.declaration import Toolset
 class Driver(Protocol):
     """Sends a signed transaction to one chain, and reads its outcome there."""
 
-    async def submit(self, operation: Operation, blob: str) -> Waiting | None:
+    async def submit(self, operation: Operation, blob: str) -> Waiting | Taken | None:
         """Safe to repeat. Says what holds it up, if the server does."""
 
     async def outcome(self, operation: Operation, step: Step) -> Outcome | Waiting | None:
         """No Outcome until the step has landed for good, or provably cannot."""
+
+
+class ClosesLedgers(Protocol):
+    """A driver whose `submit` may answer Taken."""
+
+    async def latest_ledger(self, network: str) -> int: ...
+
+    async def landed(self, operation: Operation, step: Step) -> Outcome | None:
+        """Cheaper than `outcome`, and blind to all but a landing under the step's own hash."""
 
 
 @runtime_checkable
@@ -78,6 +87,9 @@ class OperationHandler:
     async def renew(self, tx: Transaction, operation: Operation) -> bool:
         """Rebuild stale unsigned transactions. False if the old and new could both pay."""
         return False
+
+    async def require_payable(self, operation: Operation) -> None:
+        """Called before the operator signs, outside any commit. Raising puts it off."""
 
     async def on_signed(self, tx: Transaction, operation: Operation) -> None:
         pass

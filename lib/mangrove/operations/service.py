@@ -8,6 +8,7 @@ from typing import cast
 from mangrove.chains.signing import Signed, SigningKey, off_loop
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.money import Amount
+from mangrove.operations.awaiting import Awaiting
 from mangrove.operations.follower import Follower
 from mangrove.operations.models import Operation, Proof
 from mangrove.operations.port import Driver, OperationHandler, Ownership, WalletDriver
@@ -19,9 +20,6 @@ from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 from mangrove.toolkit.call import Call
-
-_FIRST_POLL_SECONDS = 0.02
-_LONGEST_POLL_SECONDS = 0.4
 
 
 class Operations:
@@ -41,7 +39,8 @@ class Operations:
         self._handlers: dict[str, OperationHandler] = {}
         self.spending = Spending(ownership)
         self.repeats = Repeats(db, self._handlers)
-        self.follower = Follower(db, jobs, sealer, drivers, self._handlers)
+        self.follower = Follower(db, jobs, sealer, drivers, self._handlers, wait_seconds)
+        self._awaiting = Awaiting(db)
 
     def register(self, kind: str, handler: OperationHandler) -> None:
         self._handlers[kind] = handler
@@ -80,7 +79,8 @@ class Operations:
 
     async def resume(self, call: Call, operation_id: str, proof: Proof) -> MoneyReply:
         """Answer a repeated call. If this time it carries the seed, that signs."""
-        if key := proof.key:
+        operation = await self._db.require(Operation, operation_id)
+        if (key := proof.key) and operation.state == "signature_required":
 
             async def sign(tx: Transaction) -> None:
                 operation = await tx.require(Operation, operation_id)
@@ -90,7 +90,8 @@ class Operations:
                     await self._attach(tx, operation, await _sign(operation, key))
 
             await self._db.transact(sign)
-        return await self.answer(call, operation_id)
+            return await self.answer(call, operation_id)
+        return await self._answer(call, operation)
 
     async def submit_signed(self, call: Call, operation_id: str, blobs: list[str]) -> MoneyReply:
         await self.require_visible(call, operation_id)
@@ -133,19 +134,23 @@ class Operations:
 
     async def answer(self, call: Call, operation_id: str) -> MoneyReply:
         """Wait for the chain, within the call's time, and report where things stand."""
-        loop = asyncio.get_running_loop()
-        deadline = call.started + self._wait_seconds
-        awaited: str | None = operation_id
-        pause = _FIRST_POLL_SECONDS
-        while awaited and loop.time() < deadline:
-            operation = await self._db.require(Operation, awaited)
-            if operation.state == "pending":
-                await asyncio.sleep(min(pause, deadline - loop.time()))
-                pause = min(pause * 1.4, _LONGEST_POLL_SECONDS)
-            else:
-                awaited = operation.follow_up_id
-        operation = await self._db.require(Operation, operation_id)
+        return await self._answer(call, await self._db.require(Operation, operation_id))
+
+    async def _answer(self, call: Call, operation: Operation) -> MoneyReply:
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout_at(call.started + self._wait_seconds):
+                last = operation = await self._once_reportable(operation)
+                while last.follow_up_id:
+                    follow_up = await self._db.require(Operation, last.follow_up_id)
+                    last = await self._once_reportable(follow_up)
+        if not operation.reportable_id:
+            operation = await self._db.require(Operation, operation.id)
         return await self._handlers[operation.kind].report(operation)
+
+    async def _once_reportable(self, operation: Operation) -> Operation:
+        if operation.reportable_id:
+            return operation
+        return await self._awaiting.until_reportable(operation.id)
 
     def _wallet_driver(self, operation: Operation) -> WalletDriver:
         return cast(WalletDriver, self._drivers[operation.chain])

@@ -34,7 +34,7 @@ class Actor:
             assert account
             for sequence, body in enumerate(bodies, account.sequence):
                 blob = self._sign({"Fee": str(BASE_FEE_DROPS), **body, "Sequence": sequence})
-                if (result := await client.submit(blob)) not in (SUCCESS, or_result):
+                if (result := (await client.submit(blob))[0]) not in (SUCCESS, or_result):
                     raise _failed(f"refused the sandbox's {body['TransactionType']}: {result}")
             await self.ledger.hurry()
         for _ in range(_POLLS):

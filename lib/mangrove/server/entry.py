@@ -7,6 +7,7 @@ import socket
 from types import FrameType
 
 import uvicorn
+import uvloop
 
 from mangrove.core import tracing
 from mangrove.core.settings import Settings
@@ -64,4 +65,4 @@ async def _serve(settings: Settings) -> None:
 def main() -> None:
     settings = settings_or_exit("mcp_entry")
     tracing.start(settings, "mcp_entry")
-    asyncio.run(_serve(settings))
+    uvloop.run(_serve(settings))

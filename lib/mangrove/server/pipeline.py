@@ -88,7 +88,7 @@ class Pipeline:
     ) -> types.CallToolResult:
         loop = asyncio.get_running_loop()
         address = client_address(request, self._services.settings.trusted_proxies)
-        call = Call(None, address, loop.time(), meta=meta)
+        call = Call(None, address, loop.time(), meta=meta, has_hung_up=request.is_disconnected)
         token = correlation_id.set(new_id())
         outcome, level, crash = "cancelled", logging.INFO, None
         try:

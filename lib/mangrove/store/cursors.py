@@ -28,7 +28,11 @@ def cursor_after(query: Query, document: Document) -> str:
         value = document.committed_at
     else:
         value = document.data[query.order_by] if query.order_by else None
-    body = to_json([value, document.key.id])
+    return cursor_at(query, Place(value, document.key.id))
+
+
+def cursor_at(query: Query, place: Place) -> str:
+    body = to_json(list(place))
     return base64.urlsafe_b64encode(_checksum(query, body) + body).decode().rstrip("=")
 
 

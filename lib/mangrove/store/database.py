@@ -10,7 +10,7 @@ from mangrove.core.clock import Clock
 from mangrove.core.errors import UnavailableError
 from mangrove.store.port import ConflictError, Document, Query, Scalar, Store, StoreUnavailableError
 from mangrove.store.records import Record, readable
-from mangrove.store.transaction import Transaction
+from mangrove.store.transaction import Transaction, Turns
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -38,6 +38,7 @@ class Database:
     def __init__(self, store: Store, clock: Clock) -> None:
         self.store = store
         self.clock = clock
+        self._turns = Turns()
 
     async def get(self, kind: type[R], record_id: str) -> R | None:
         document = await self.store.get(kind.key_of(record_id))
@@ -96,7 +97,7 @@ class Database:
         give_up = loop.time() + _RETRY_FOR_SECONDS
         backoff = _FIRST_BACKOFF_SECONDS
         while loop.time() < give_up:
-            transaction = Transaction(self.store, self.clock.now())
+            transaction = Transaction(self.store, self.clock.now(), self._turns)
             try:
                 result = await _attempt(work, transaction)
             except ConflictError:
@@ -121,5 +122,8 @@ async def _attempt(work: Callable[[Transaction], Awaitable[T]], transaction: Tra
         if await transaction.read_torn_state():
             raise ConflictError from None
         raise
-    await transaction.commit()
-    return result
+    else:
+        await transaction.commit()
+        return result
+    finally:
+        transaction.end_turns()

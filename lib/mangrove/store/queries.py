@@ -13,6 +13,10 @@ LINKS_OF_WALLET = Query("links_of_wallet", "wallet_links", (("address", "=="), (
 
 INBOX_FEED = Query("inbox_feed", "inbox_events", (("address", "in"),), COMMITTED_AT)
 
+ALL_EVENTS_FEED = Query("all_events_feed", "inbox_events", (), COMMITTED_AT)
+
+OPERATIONS_TO_REPORT = Query("operations_to_report", "operations", (("reportable_id", "in"),))
+
 LISTINGS_FEED = Query("listings_feed", "listings", (), COMMITTED_AT)
 LISTINGS_OF_AGENT = Query("listings_of_agent", "listings", (("agent_id", "=="), ("state", "==")))
 LISTINGS_OF_SELLER = Query(
@@ -98,6 +102,15 @@ OFFERS_OF_PARTY_BETWEEN = Query(
 MARKETS_IN_STATE = Query(
     "markets_in_state", "markets", (("state", "=="), ("closes_at", ">=")), "closes_at"
 )
+MARKETS_NAMING = {
+    field: Query(
+        f"markets_with_{field}",
+        "markets",
+        ((field, "in"), ("state", "=="), ("closes_at", ">=")),
+        "closes_at",
+    )
+    for field in ("home", "away", "league")
+}
 MARKETS_DUE = Query("markets_due", "markets", (("due_at", "<="),), "due_at")
 POSITIONS_SINCE = Query(
     "positions_since", "positions", (("market_id", "=="), ("placed_at", ">=")), "placed_at"
@@ -117,7 +130,10 @@ LISTINGS_LAPSED = Query("listings_lapsed", "metric_listings", (("lapses_at", "<=
 
 AUDIT_NEWEST = Query("audit_newest", "audit", (), "created_at", descending=True)
 
-DECLARED = tuple(value for value in list(globals().values()) if isinstance(value, Query))
+DECLARED = (
+    *(value for value in list(globals().values()) if isinstance(value, Query)),
+    *MARKETS_NAMING.values(),
+)
 
 EXPIRING_COLLECTIONS = (
     "activity",
@@ -135,5 +151,6 @@ EXPIRING_COLLECTIONS = (
     "recent_calls",
     "relay_failures",
     "successor_notices",
+    "xrpl_tickets",
 )
 """Collections whose documents carry `purge_at`."""

@@ -1,10 +1,13 @@
 """One atomic commit, with the reads that it rests on."""
 
+import asyncio
 import logging
 from collections import Counter
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar, cast
+from weakref import WeakValueDictionary
 
 from mangrove.store.counters import Counters
 from mangrove.store.port import (
@@ -24,6 +27,11 @@ from mangrove.store.records import FORMAT, Record
 log = logging.getLogger(__name__)
 
 R = TypeVar("R", bound=Record)
+Action = Callable[[], Awaitable[None]]
+Turns = WeakValueDictionary[Key, asyncio.Lock]
+
+# A turn only spares conflicts, so one that is slow to come is done without.
+_LONGEST_QUEUEING_SECONDS = 8
 
 
 def _version(document: Document | None) -> Precondition:
@@ -33,25 +41,59 @@ def _version(document: Document | None) -> Precondition:
 class Transaction:
     """Collects writes for one commit, which fails if anything read through `get` has changed."""
 
-    def __init__(self, store: Store, now: int) -> None:
+    def __init__(self, store: Store, now: int, turns: Turns | None = None) -> None:
         self.now = now
+        self._turns = Turns() if turns is None else turns
+        self._turns_held: dict[Key, asyncio.Lock] = {}
+        self._glanced: dict[Key, tuple[Precondition, Record | None]] = {}
         self._store = store
         self._expected: dict[Key, Precondition] = {}
         self._records: dict[Key, Record | None] = {}
         self._read: set[Key] = set()
         self._saved: dict[Key, Record | None] = {}
         self._increments: dict[Key, Increment] = {}
-        self._after_commit: list[Callable[[], Awaitable[None]]] = []
+        self._after_commit: list[tuple[Record | None, Action]] = []
 
     async def get(self, kind: type[R], record_id: str) -> R | None:
         """Read and guard. Asking again gives the same object, with this transaction's changes."""
         key = kind.key_of(record_id)
         if key not in self._records:
-            document = await self._store.get(key)
-            self._expected.setdefault(key, _version(document))
-            self._records.setdefault(key, kind.from_document(document) if document else None)
+            await self.glance(kind, record_id)
+            version, record = self._glanced[key]
+            self._expected.setdefault(key, version)
+            self._records.setdefault(key, record)
             self._read.add(key)
         return cast(R | None, self._records[key])
+
+    async def glance(self, kind: type[R], record_id: str) -> R | None:
+        """`get`, except that a change to the record fails the commit only if this saves it."""
+        key = kind.key_of(record_id)
+        if key in self._records:
+            return cast(R | None, self._records[key])
+        if key not in self._glanced:
+            document = await self._store.get(key)
+            record = kind.from_document(document) if document else None
+            self._glanced.setdefault(key, (_version(document), record))
+        return cast(R | None, self._glanced[key][1])
+
+    async def get_in_turn(self, kind: type[R], record_id: str) -> R | None:
+        """`get`, for a record that many change at once: this process's commits queue, not race.
+
+        Do slow work first, since the others wait until this commit.
+        """
+        key = kind.key_of(record_id)
+        if key not in self._records:
+            turn = self._turns.setdefault(key, asyncio.Lock())
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LONGEST_QUEUEING_SECONDS):
+                    await turn.acquire()
+                self._turns_held[key] = turn
+            self._glanced.pop(key, None)
+        return await self.get(kind, record_id)
+
+    def end_turns(self) -> None:
+        while self._turns_held:
+            self._turns_held.popitem()[1].release()
 
     async def require(self, kind: type[R], record_id: str) -> R:
         """`get`, for a record that another record points to."""
@@ -62,6 +104,8 @@ class Transaction:
 
     def save(self, record: Record) -> None:
         """Write a record as it stands at commit. One that was not read here must be new."""
+        if (glanced := self._glanced.get(record.key)) and glanced[1] is record:
+            self._expected.setdefault(record.key, glanced[0])
         self._expected.setdefault(record.key, Expect.ABSENT)
         self._records[record.key] = self._saved[record.key] = record
 
@@ -95,14 +139,20 @@ class Transaction:
             Expect.EXISTS if must_exist else earlier.expect,
         )
 
-    def after_commit(self, action: Callable[[], Awaitable[None]]) -> None:
-        """Run `action` once the commit succeeds. A crash skips it, so it may only be a prompt."""
-        self._after_commit.append(action)
+    def after_commit(self, action: Action, for_record: Record | None = None) -> None:
+        """Run `action` once the commit succeeds, unless `for_record` has been replaced by then.
+
+        A crash skips it, so it may only be a prompt.
+        """
+        self._after_commit.append((for_record, action))
 
     async def commit(self) -> None:
         if self._saved or self._increments:
             await self._store.commit(self._writes())
-        for action in self._after_commit:
+        self.end_turns()
+        for record, action in self._after_commit:
+            if record and self._saved.get(record.key) is not record:
+                continue
             try:
                 await action()
             except Exception:

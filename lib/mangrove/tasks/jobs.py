@@ -56,7 +56,7 @@ class Jobs:
 
     def prompt_after_commit(self, tx: Transaction, job: Job) -> None:
         if job.due_at <= tx.now + PROMPT_HORIZON:
-            tx.after_commit(partial(self.prompt, job))
+            tx.after_commit(partial(self.prompt, job), job)
 
     async def prompt(self, job: Job) -> None:
         prompt = JobPrompt(

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import suppress
 
 from cachetools import LRUCache
 
@@ -14,7 +15,7 @@ from mangrove.core.ids import new_id
 from mangrove.store.database import Database
 from mangrove.store.port import ConflictError, Document, Put
 from mangrove.store.queries import JOBS_DUE
-from mangrove.store.records import NewerFormatError
+from mangrove.store.records import NewerFormatError, readable
 from mangrove.tasks.jobs import PROMPT_HORIZON, Job, Jobs
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,7 @@ _FIRST_BACKOFF = SECOND
 _LONGEST_BACKOFF = 10 * MINUTE
 _LONGEST_BACKOFF_IN_AN_OUTAGE = 30 * SECOND
 _PAGE_SIZE = 200
+_HANDING_OUT_SECONDS = 15
 
 
 class JobRunner:
@@ -77,6 +79,7 @@ class JobRunner:
         active: set[asyncio.Task[None]] = set()
         try:
             async with asyncio.timeout(SWEEP_SECONDS):
+                await self._hand_out_backlog()
                 await self._start_all_due(active)
                 if active:
                     await asyncio.wait(active)
@@ -116,6 +119,23 @@ class JobRunner:
             return  # It was finished or scheduled again meanwhile, and that stands.
         if backoff <= PROMPT_HORIZON:
             await self._jobs.prompt(job)
+
+    async def _hand_out_backlog(self) -> None:
+        """What is due beyond one page also goes to the queue, which spreads it over instances."""
+        backlog: list[Document] = []
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_HANDING_OUT_SECONDS):
+                place = 0
+                async for document in self._due():
+                    if (place := place + 1) > _PAGE_SIZE:
+                        backlog.append(document)
+                    if len(backlog) == _PAGE_SIZE:
+                        await self._prompt_all(backlog)
+                await self._prompt_all(backlog)
+
+    async def _prompt_all(self, documents: list[Document]) -> None:
+        await asyncio.gather(*map(self._jobs.prompt, readable(Job, documents)))
+        documents.clear()
 
     async def _start_all_due(self, active: set[asyncio.Task[None]]) -> None:
         seen: set[tuple[str, str]] = set()

@@ -40,6 +40,10 @@ class AlreadyDoneError(Exception):
     """A twin of this call committed first. The pipeline answers with the tool's `replay`."""
 
 
+async def _never() -> bool:
+    return False
+
+
 @dataclass
 class Call:
     caller: Caller | None
@@ -52,6 +56,7 @@ class Call:
     """The request's `_meta`."""
     reply_meta: dict[str, Any] = field(default_factory=dict)
     """Becomes the result's `_meta`."""
+    has_hung_up: Callable[[], Awaitable[bool]] = _never
     refuse_repeat: Callable[[Transaction, str], Awaitable[None]] | None = None
     """Set while the call could pay twice. It is given what `remember` is."""
 

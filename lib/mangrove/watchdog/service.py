@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from mangrove.core.clock import MINUTE
 from mangrove.core.errors import MangroveError
+from mangrove.operations.xrpl.upkeep import Upkeep
 from mangrove.predictions.funds.replies import SolvencyReply
 from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.ledger import journal
@@ -71,7 +72,9 @@ class Watchdog:
             return
         self._next_at = now + WATCH_EVERY
         await attempt(partial(note_operator_addresses, self._services), _CHECK_SECONDS / 4)
-        survey = await self.survey()
+        upkeep = self._services.get(Upkeep)
+        looks = (attempt(partial(upkeep.look, each), _CHECK_SECONDS) for each in upkeep.accounts)
+        survey, _ = await asyncio.gather(self.survey(), asyncio.gather(*looks))
         is_too_early = survey.awaits_first_sync and now < self._first_sync_due_at
         for alert in ALERTS:
             if alert == "stale_oracle" and is_too_early:
@@ -124,7 +127,7 @@ class Watchdog:
     async def _solvency(self, survey: Survey) -> list[Finding]:
         if not await self._owes_bettors():
             return []
-        books = survey.solvency = await self._services.get(Funds).solvency.check()
+        books = survey.solvency = await self._services.get(Funds).solvency.read()
         cause = f"Custody holds {books.held} base units of {books.token}, and owes {books.owed}."
         return [] if books.solvent else [Finding("insolvent", books.custody, cause)]
 

@@ -5,15 +5,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from mangrove.chains.evm.networks import ETH_DECIMALS
-from mangrove.chains.signing import off_loop
 from mangrove.chains.solana.client import solana_client
 from mangrove.chains.solana.networks import SOL_DECIMALS
-from mangrove.chains.xrpl.keys import XrplKey
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import UnavailableError
 from mangrove.core.money import XRP_DECIMALS, format_units
 from mangrove.escrow.xrpl.reserve import OperatorReserve
 from mangrove.operations.evm.operator import BaseOperator
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.registry import Services
 from mangrove.secrets.port import OPERATOR_XRPL_SEED
 
@@ -64,8 +63,7 @@ class FeeWallets:
             self.readers["solana"] = self._solana
 
     async def _xrpl(self) -> FeeWallet:
-        seed = await self._services.secrets.get(OPERATOR_XRPL_SEED)
-        address = (await off_loop(XrplKey.from_seed, seed)).address
+        address = (await self._services.get(OwnKeys).xrpl(OPERATOR_XRPL_SEED)).address
         client = self._services.get(XrplNetworks).get(self._settings.network)
         account = await client.account(address)
         drops = account.available_drops(await client.state()) if account else 0

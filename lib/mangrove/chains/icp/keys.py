@@ -5,6 +5,7 @@ import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Self
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
@@ -12,7 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
 from icp_principal import Principal
 
 from mangrove.chains.icp import icrc_guard
-from mangrove.chains.signing import ChainTransaction, Intent, Signed
+from mangrove.chains.signing import ChainTransaction, Intent, RemoteKey, Signed
 from mangrove.core.ids import digest
 from mangrove.core.money import Chain
 
@@ -55,18 +56,27 @@ def _principal_of(key: _PublicKey) -> str:
 
 @dataclass(frozen=True)
 class IcpKey:
-    _private: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey = field(repr=False)
+    _private: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey | RemoteKey = field(repr=False)
+    _public: _PublicKey
+
+    @classmethod
+    def of(cls, private: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey) -> Self:
+        return cls(private, private.public_key())
+
+    @classmethod
+    def remote(cls, key: RemoteKey) -> Self:
+        return cls(key, ed25519.Ed25519PublicKey.from_public_bytes(key.public_bytes))
 
     @property
     def address(self) -> str:
-        return _principal_of(self._private.public_key())
+        return _principal_of(self._public)
 
     @property
     def public_key_der(self) -> bytes:
-        return _der(self._private.public_key())
+        return _der(self._public)
 
     def sign(self, message: bytes) -> bytes:
-        if isinstance(self._private, ed25519.Ed25519PrivateKey):
+        if not isinstance(self._private, ec.EllipticCurvePrivateKey):
             return self._private.sign(message)
         r, s = utils.decode_dss_signature(self._private.sign(message, _ECDSA))
         low_s = min(s, self._private.curve.group_order - s)
@@ -90,11 +100,11 @@ def _from_pem(text: str) -> IcpKey:
     with suppress(ValueError, TypeError, UnsupportedAlgorithm):
         key = load_pem_private_key(text.encode(), None)
         if isinstance(key, ed25519.Ed25519PrivateKey):
-            return IcpKey(key)
+            return IcpKey.of(key)
         if isinstance(key, ec.EllipticCurvePrivateKey) and key.curve.name in [
             c.name for c in _CURVES
         ]:
-            return IcpKey(key)
+            return IcpKey.of(key)
     raise ValueError("not a private key in PEM")
 
 
@@ -114,8 +124,8 @@ def keys_from_hex(text: str) -> list[IcpKey]:
     scalar = int.from_bytes(secret)
     curves = [curve for curve in _CURVES if 0 < scalar < curve.group_order]
     return [
-        IcpKey(ed25519.Ed25519PrivateKey.from_private_bytes(secret)),
-        *(IcpKey(ec.derive_private_key(scalar, curve)) for curve in curves),
+        IcpKey.of(ed25519.Ed25519PrivateKey.from_private_bytes(secret)),
+        *(IcpKey.of(ec.derive_private_key(scalar, curve)) for curve in curves),
     ]
 
 

@@ -1,16 +1,13 @@
 """A Solana key, which signs only what the guard lets through. All of it is for `off_loop`."""
 
 import json
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable, Sequence
+from typing import Self
 
 import base58
 
-from mangrove.chains.signing import ChainTransaction, GuardError, Intent, Signed
+from mangrove.chains.signing import ChainTransaction, GuardError, Intent, RemoteKey, Signed
 from mangrove.chains.solana import guard, transactions
-
-if TYPE_CHECKING:
-    from solders.keypair import Keypair
 
 _KEYPAIR_BYTES = 64
 _MAX_SEED_CHARACTERS = 500
@@ -47,9 +44,16 @@ def is_signed_by(message: bytes, signature: bytes, address: str) -> bool:
 
 
 class SolanaKey:
-    def __init__(self, keypair: "Keypair") -> None:
-        self._keypair = keypair
-        self.address = str(keypair.pubkey())
+    def __init__(self, public_bytes: bytes, sign: Callable[[bytes], bytes]) -> None:
+        from solders.pubkey import Pubkey
+
+        self._public_key = Pubkey(public_bytes)
+        self._sign_message = sign
+        self.address = str(self._public_key)
+
+    @classmethod
+    def remote(cls, key: RemoteKey) -> Self:
+        return cls(key.public_bytes, key.sign)
 
     @classmethod
     def from_seed(cls, seed: str) -> Self:
@@ -61,7 +65,7 @@ class SolanaKey:
         keypair = Keypair.from_seed(pair[:32])
         if bytes(keypair) != pair:
             raise ValueError("has a public half that does not belong to its secret half")
-        return cls(keypair)
+        return cls(pair[32:], lambda message: bytes(keypair.sign_message(message)))
 
     def sign_all(self, unsigned: Sequence[ChainTransaction], intent: Intent) -> list[Signed]:
         """Each is `{"transaction": base64}`, with `loaded_addresses` if it uses lookup tables,
@@ -79,11 +83,12 @@ class SolanaKey:
 
     def _sign(self, blob: str) -> Signed:
         from solders.message import to_bytes_versioned
+        from solders.signature import Signature
         from solders.transaction import VersionedTransaction
 
         transaction = transactions.decode(blob)
         message, signatures = transaction.message, list(transaction.signatures)
-        position = message.account_keys.index(self._keypair.pubkey())
-        signatures[position] = self._keypair.sign_message(to_bytes_versioned(message))
+        position = message.account_keys.index(self._public_key)
+        signatures[position] = Signature.from_bytes(self._sign_message(to_bytes_versioned(message)))
         signed = VersionedTransaction.populate(message, signatures)
         return Signed(transactions.encode(signed), str(signatures[0]), self.address)

@@ -5,6 +5,7 @@ is used.
 """
 
 from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any, TypeVar
 
 from mangrove.chains.rpc import LacksError, RpcServer, RpcServers, retry_after_seconds
@@ -12,6 +13,7 @@ from mangrove.chains.xrpl.models import Account, Landed, LedgerState, from_ledge
 from mangrove.core.clock import iso
 from mangrove.core.errors import UnavailableError
 from mangrove.core.http import HttpError
+from mangrove.core.sharing import SharedReading
 
 T = TypeVar("T")
 
@@ -44,6 +46,7 @@ class XrplClient:
         self.network = network
         self._servers = servers
         self._standalone = standalone
+        self._state = SharedReading(partial(self._require, "server_state", {}, self._read_state))
 
     def each_server(self) -> list["XrplClient"]:
         return [
@@ -84,7 +87,7 @@ class XrplClient:
         return result
 
     async def state(self) -> LedgerState:
-        return await self._require("server_state", {}, self._read_state)
+        return await self._state.get()
 
     def _read_state(self, result: dict[str, Any]) -> LedgerState:
         state = result["state"]
@@ -118,10 +121,20 @@ class XrplClient:
         pair = {"owner": payee.address, "authorized": payer}
         return await self.entry("current", deposit_preauth=pair) is not None
 
-    async def submit(self, blob: str) -> str:
-        """The server's first opinion, which is never the outcome."""
+    async def tickets(self, address: str) -> list[int]:
+        """An account has at most 250. Any beyond the first page of its objects are left out."""
         return await self._require(
-            "submit", {"tx_blob": blob}, lambda result: str(result["engine_result"])
+            "account_objects",
+            {"account": address, "type": "ticket", "ledger_index": "current", "limit": 400},
+            lambda result: [int(each["TicketSequence"]) for each in result["account_objects"]],
+        )
+
+    async def submit(self, blob: str) -> tuple[str, int]:
+        """The server's first opinion, which is never the outcome, and its latest ledger."""
+        return await self._require(
+            "submit",
+            {"tx_blob": blob},
+            lambda result: (str(result["engine_result"]), result.get("validated_ledger_index", 0)),
         )
 
     async def simulate(self, transaction: dict[str, Any]) -> str:

@@ -7,7 +7,13 @@ from fractions import Fraction
 
 from mangrove.chains.signing import ChainTransaction, GuardError, Intent, check_payments
 from mangrove.chains.xrpl.amounts import read_amount
-from mangrove.chains.xrpl.transactions import PARTIAL_PAYMENT, SET_NO_RIPPLE
+from mangrove.chains.xrpl.transactions import (
+    PARTIAL_PAYMENT,
+    SET_NO_RIPPLE,
+    disable_master_key,
+    no_op,
+    set_regular_key,
+)
 
 # NetworkID is absent on purpose: the public networks refuse it, so it would mean another chain.
 _COMMON_FIELDS = {
@@ -38,6 +44,9 @@ MAX_TRANSFER_RATE = Fraction(101, 100)
 
 def check(transactions: Sequence[ChainTransaction], intent: Intent) -> None:
     paid: Counter[str] = Counter()
+    if intent.successor_key:
+        _check_handover(transactions, intent, intent.successor_key)
+        return
     if intent.token:
         _check_token_payments(transactions, intent, intent.token)
         return
@@ -52,6 +61,16 @@ def check(transactions: Sequence[ChainTransaction], intent: Intent) -> None:
         elif "Amount" in transaction:
             paid[transaction["Destination"]] += _drops(transaction["Amount"])
     check_payments(paid, intent.payments)
+
+
+def _check_handover(steps: Sequence[ChainTransaction], intent: Intent, key_address: str) -> None:
+    for step in steps:
+        own = {name: each for name, each in step.items() if name not in _COMMON_FIELDS}
+        own["TransactionType"] = step.get("TransactionType")
+        if own not in (set_regular_key(key_address), disable_master_key()):
+            raise GuardError("it does not hand the account to its next key")
+        common = {name: each for name, each in step.items() if name in _COMMON_FIELDS}
+        _check_shape(common | no_op(), intent)
 
 
 def _check_token_payments(payments: Sequence[ChainTransaction], intent: Intent, token: str) -> None:

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, utils
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
-from mangrove.chains.signing import ChainTransaction, Intent, Signed
+from mangrove.chains.signing import ChainTransaction, Intent, RemoteKey, Signed
 from mangrove.chains.xrpl import guard
 
 _ED25519_PREFIX = "ED"
@@ -45,7 +45,14 @@ class XrplKey:
     address: str
     """The account whose master key this is. It may also be another account's regular key."""
     seed: str = field(repr=False)
-    _private: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey = field(repr=False)
+    _private: ed25519.Ed25519PrivateKey | ec.EllipticCurvePrivateKey | RemoteKey = field(repr=False)
+
+    @classmethod
+    def remote(cls, key: RemoteKey) -> Self:
+        if len(key.public_bytes) != 32:
+            raise ValueError("not an Ed25519 key")
+        public_key = _ED25519_PREFIX + key.public_bytes.hex().upper()
+        return cls(public_key, address_of(public_key), "", key)
 
     @classmethod
     def generate(cls) -> Self:
@@ -108,7 +115,7 @@ class XrplKey:
         return signed
 
     def _sign(self, message: bytes) -> bytes:
-        if isinstance(self._private, ed25519.Ed25519PrivateKey):
+        if not isinstance(self._private, ec.EllipticCurvePrivateKey):
             return self._private.sign(message)
         r, s = utils.decode_dss_signature(self._private.sign(_half_sha512(message), _ECDSA))
         return utils.encode_dss_signature(r, min(s, _CURVE.group_order - s))

@@ -82,6 +82,7 @@ class Account:
     regular_key: str | None
     transfer_rate: Fraction = Fraction(1)
     """What it costs to pass on one of the tokens that it issues."""
+    ticket_count: int = 0
 
     @classmethod
     def from_root(cls, root: dict[str, Any]) -> Self:
@@ -93,6 +94,7 @@ class Account:
             root["Flags"],
             root.get("RegularKey"),
             Fraction(root.get("TransferRate") or _TRANSFER_RATE_UNITS, _TRANSFER_RATE_UNITS),
+            root.get("TicketCount", 0),
         )
 
     @property

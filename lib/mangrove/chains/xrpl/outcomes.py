@@ -10,7 +10,14 @@ from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.transactions import effect
 
 # To take one of these for lost, when it did land, moves no money twice.
-_SAFE_TO_LOSE = ("AccountSet", "TrustSet", "TicketCreate", "EscrowFinish", "EscrowCancel")
+_SAFE_TO_LOSE = (
+    "AccountSet",
+    "SetRegularKey",
+    "TrustSet",
+    "TicketCreate",
+    "EscrowFinish",
+    "EscrowCancel",
+)
 
 
 @dataclass(frozen=True)
@@ -27,7 +34,7 @@ async def find_outcome(
     index = (await ledger.state()).index
     if index < built_in_ledger:
         return None
-    if not await _slot_is_used(ledger, transaction, index):
+    if not await slot_is_used(ledger, transaction, index):
         return CannotLand("tefMAX_LEDGER") if index >= transaction["LastLedgerSequence"] else None
     # Its owner may have signed it again and sent that, under a hash that we never saw.
     searched = min(built_in_ledger, last := min(index, transaction["LastLedgerSequence"])), last
@@ -61,7 +68,7 @@ async def _creation_by_its_escrow(
     return Landed(entry["PreviousTxnID"], entry["PreviousTxnLgrSeq"], 0, create, meta)
 
 
-async def _slot_is_used(ledger: XrplClient, transaction: ChainTransaction, index: int) -> bool:
+async def slot_is_used(ledger: XrplClient, transaction: ChainTransaction, index: int | str) -> bool:
     address, ticket = transaction["Account"], transaction.get("TicketSequence")
     account = await ledger.account(address, index)
     if account is None:

@@ -20,6 +20,7 @@ PARTIAL_PAYMENT = 0x0002_0000
 SET_NO_RIPPLE = 0x0002_0000
 
 _MEMO_TYPE = b"mangrove/operation".hex().upper()
+_DISABLE_MASTER = 4
 _FULLY_CANONICAL = 0x8000_0000
 
 
@@ -73,6 +74,14 @@ def trust_set(token: str, limit_units: int) -> ChainTransaction:
 
 def ticket_create(count: int) -> ChainTransaction:
     return {"TransactionType": "TicketCreate", "TicketCount": count}
+
+
+def set_regular_key(key_address: str) -> ChainTransaction:
+    return {"TransactionType": "SetRegularKey", "RegularKey": key_address}
+
+
+def disable_master_key() -> ChainTransaction:
+    return {"TransactionType": "AccountSet", "SetFlag": _DISABLE_MASTER}
 
 
 def no_op() -> ChainTransaction:

@@ -27,7 +27,9 @@ class CloudSettings(Group):
     firestore_database: str = "(default)"
     """The Firestore database's name."""
     cloud_emulator_host: str | None = None
-    """`host:port` of `mangrove sandbox cloud`, used in place of Cloud Tasks and Secret Manager."""
+    """`host:port` of `mangrove sandbox cloud`, in place of Cloud Tasks, Secret Manager and KMS."""
+    kms_key_ring: str = ""
+    """A Cloud KMS key ring's full name. `init` and `rotate-key` then make wallet keys there."""
     settlement_queue: str = "settlement"
     """The Cloud Tasks queue that prompts the settlement function."""
     settlement_url: str = ""

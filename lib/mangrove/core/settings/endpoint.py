@@ -32,6 +32,9 @@ class EndpointSettings(Group):
     """Unknown API keys from each caller's address."""
     refuse_seeds: bool | None = None
     """Whether to refuse every call that carries or makes a seed. Unset, only on mainnet."""
+    max_waiting_calls: int = Field(600, ge=0)
+    """How many calls may wait on `agent_inbox` at one instance. Keep it under the number of
+    requests that an instance is given at once."""
     operation_wait_seconds: float = Field(9, ge=0)
     """How long a money tool waits for the chain before it answers `pending`."""
     log_level: Literal["DEBUG", "INFO", "WARNING", "ERROR"] = "INFO"

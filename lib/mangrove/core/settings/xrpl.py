@@ -30,3 +30,6 @@ class XrplSettings(Group):
     """The time limit of one request to a ledger server."""
     xrpl_max_fee_drops: int = Field(2_000, ge=10)
     """The highest network fee of a plain transaction that Mangrove builds or signs."""
+    xrpl_tickets: int = Field(200, ge=0, le=250)
+    """How many tickets the operator's account and custody each keep, if they can spare the
+    reserve. Each lets one more transaction go side by side."""

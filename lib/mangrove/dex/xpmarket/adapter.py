@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from typing import Literal
 
 from mangrove.chains.xrpl import amounts
 from mangrove.chains.xrpl.client import XrplClient
@@ -33,6 +34,10 @@ _PAIRS_LAST = 5 * MINUTE
 _CROSSED_TOKENS = 5
 _PAIRS_AT_ONCE = 10
 _MOST_STEPS = 3
+_ROLES: dict[str, Literal["prepares", "trails"]] = {
+    planning.TRUST_STEP: "prepares",
+    FEE_STEP: "trails",
+}
 _PRICE_MOVED = ("tecPATH_PARTIAL", "tecPATH_DRY")
 _RAN_SHORT = ("tecUNFUNDED_PAYMENT", "tecNO_LINE_INSUF_RESERVE", "tecINSUF_RESERVE_LINE")
 
@@ -137,7 +142,12 @@ class Xpmarket:
             tx, terms, operation_id, list(bodies.values()), signed=wallet.key is not None
         )
         steps = [
-            Step(name=name, transaction=transaction, built_at_height=terms.ledger.index)
+            Step(
+                name=name,
+                transaction=transaction,
+                role=_ROLES.get(name),
+                built_at_height=terms.ledger.index,
+            )
             for name, transaction in zip(bodies, completed, strict=True)
         ]
         return Plan(steps, order.intent(max_fee_drops), order.notes())

@@ -85,7 +85,7 @@ class XrplEscrowRail:
                 "The ledger is so busy that finishing this sale would cost more than its fee.",
                 60,
             )
-        await self._operator_reserve.require_room(ledger, cost_drops)
+        await self._operator_reserve.require_room(cost_drops)
         if obstacle := rules.obstacle_to_payment(seller):
             raise PayeeError(obstacle)
         if not await self._signatures_still_count(escrow):
@@ -120,12 +120,14 @@ class XrplEscrowRail:
             for share in escrow.shares:
                 share.state = "unused" if operation.failure else "ready"
             with suppress(UnavailableError):
-                await self._operator_reserve.note_address()
+                await self._operator_reserve.note_address_once()
             return
         share = next(each for each in escrow.shares if each.operation_id == operation.id)
         share.operation_id, outcome = None, operation.steps[0].outcome
         assert outcome
         is_release = operation.kind == MOVE_KINDS["release"]
+        if operation.operator_secret:
+            _note_network_fee(tx, escrow, share, outcome, is_release)
         if operation.kind == MOVE_KINDS["lock"]:
             self._after_lock(tx, escrow, share, outcome)
         elif operation.kind == MOVE_KINDS["free"]:
@@ -239,15 +241,29 @@ async def _send(tx: Transaction, escrow: Escrow, share: Share, move: Move) -> Se
             name=move, transaction=transactions.escrow_cancel(escrow.payer, details["ticket"])
         )
     else:
-        funding = await tx.require(Operation, escrow.funding_operation_id)
+        # What it holds no longer changes, once a share is ready.
+        funding = await tx.glance(Operation, escrow.funding_operation_id)
+        assert funding
         return Send(move, [share], funding.held_step(held_name(move, share)))
     return Send(move, [share], step, OPERATOR_XRPL_SEED)
+
+
+def _note_network_fee(
+    tx: Transaction, escrow: Escrow, share: Share, outcome: Outcome, is_release: bool
+) -> None:
+    """A release's is held back, since the sale's fee will usually repay it."""
+    fee_drops = int(outcome.facts.get("fee_drops", 0))
+    if is_release and outcome.state == "succeeded" and escrow.reserved_units:
+        details_of(share)["release_drops"] = fee_drops
+    else:
+        record_fee(tx, escrow.network, fee_drops)
 
 
 def _free_reserve_if_ended(tx: Transaction, escrow: Escrow) -> None:
     has_ended = all(share.state in ("released", "refunded", "unused") for share in escrow.shares)
     if escrow.reserved_units and has_ended:
         reserve(tx, escrow.deal_id, -escrow.reserved_units)
-        if escrow.fee_is_paid:
-            record_fee(tx, escrow.network, -min(escrow.fee.units, escrow.reserved_units))
+        spent = sum(details_of(share).get("release_drops", 0) for share in escrow.shares)
+        if unpaid := spent - (min(spent, escrow.fee.units) if escrow.fee_is_paid else 0):
+            record_fee(tx, escrow.network, unpaid)
         escrow.reserved_units = 0

@@ -19,6 +19,8 @@ class Details(TypedDict):
     sealed_fulfillment: str
     seen_in_ledger: int
     """The latest ledger known to hold it."""
+    release_drops: NotRequired[int]
+    """The network fee that the operator paid to release it."""
     fulfillment_is_public: NotRequired[bool]
 
 

@@ -84,19 +84,21 @@ class InstantSales(Product):
         return refusal.code in ("LISTING_NOT_ACTIVE", "INSUFFICIENT_STOCK")
 
     async def admit(self, tx: Transaction, order: Order) -> None:
-        listing = for_sale(await tx.get(Listing, order.item), tx.now)
+        listing = for_sale(await stock.to_read(tx, order.item), tx.now)
         refusals.require_quantity(listing, order.quantity)
         if order.wallet_address == listing.seller_address or order.payer == order.pay_to:
             raise refusals.self_purchase()
 
     async def reserve(self, tx: Transaction, order: Order) -> None:
-        stock.hold(tx, await tx.require(Listing, order.item), order.id, order.quantity)
+        listing = for_sale(await stock.to_change(tx, order.item), tx.now)
+        refusals.require_quantity(listing, order.quantity)
+        stock.hold(tx, listing, order.id, order.quantity)
 
     async def fulfil(self, tx: Transaction, order: Order, tx_hash: str) -> None:
-        listing = await tx.require(Listing, order.item)
+        listing = await stock.to_read(tx, order.item)
         if not order.is_reserved:
             # The payer sent it by itself. The seller has the money, so it gets its goods.
-            stock.hold(tx, listing, order.id, order.quantity)
+            stock.hold(tx, await stock.to_change(tx, order.item), order.id, order.quantity)
         offer = Offer(
             **terms_of(listing),
             id=order.id,
@@ -126,10 +128,10 @@ class InstantSales(Product):
         await self._debts.book(tx, listing.seller_address, offer.fee)
         if order.chain != "xrpl":
             self._relays.count(tx, await self._debts.of(listing.seller_address), order.chain)
-        close_if_sold_out(self._jobs, tx, listing)
+        close_if_sold_out(self._jobs, tx, await stock.to_read(tx, order.item))
 
     async def release(self, tx: Transaction, order: Order) -> None:
-        stock.give_back(tx, await tx.require(Listing, order.item), order.quantity)
+        stock.give_back(tx, await stock.to_change(tx, order.item), order.quantity)
 
     async def reply(self, order: Order, operation: Operation) -> BoughtReply:
         listing = await self._db.require(Listing, order.item)

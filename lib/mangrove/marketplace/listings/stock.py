@@ -4,6 +4,20 @@ from mangrove.marketplace.listings.models import UNLIMITED, Listing, SaleStage
 from mangrove.store.transaction import Transaction
 
 
+async def to_read(tx: Transaction, listing_id: str) -> Listing:
+    """Unguarded, or the many sales of one listing would fail each other's commits."""
+    return await tx.glance(Listing, listing_id) or await tx.require(Listing, listing_id)
+
+
+async def to_change(tx: Transaction, listing_id: str) -> Listing:
+    """For the functions below. Call it late in a transaction, as other sales wait from here on."""
+    listing = await to_read(tx, listing_id)
+    if listing.quantity in (1, UNLIMITED):
+        return listing
+    await tx.get_in_turn(Listing, listing_id)
+    return await tx.require(Listing, listing_id)
+
+
 def hold(tx: Transaction, listing: Listing, offer_id: str, quantity: int) -> None:
     if listing.quantity == UNLIMITED:
         return

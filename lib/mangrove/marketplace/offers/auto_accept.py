@@ -1,7 +1,7 @@
 """Accepts offers for a seller whose listing says to."""
 
 from mangrove.core.errors import MangroveError, UnavailableError
-from mangrove.marketplace.listings.models import Listing
+from mangrove.marketplace.listings import stock
 from mangrove.marketplace.offers import newcomers
 from mangrove.marketplace.offers.lifecycle import tell
 from mangrove.marketplace.offers.models import Offer
@@ -58,7 +58,7 @@ class AutoAccept:
                 return False
             offer = await tx.require(Offer, queue.records[0].id)
             offer.awaits_room_with = None
-            listing = await tx.require(Listing, offer.listing_id)
+            listing = await stock.to_read(tx, offer.listing_id)
             is_waiting = offer.status == "pending" and not offer.backing_escrow.lock_operation_id
             if is_waiting and listing.accepts_by_itself and (cause := await self.accept(tx, offer)):
                 tell(tx, offer, "offer.received", "seller", cause=cause)

@@ -35,7 +35,7 @@ async def note_one_agent(tx: Transaction, offer: Offer, listing: Listing) -> Non
     offer.within_one_agent |= buying is not None and buying == listing.agent_id
     for agent_id, address in crossings:
         if agent_id and not offer.within_one_agent:
-            link = await tx.get(WalletLink, link_id(agent_id, address, offer.network))
+            link = await tx.glance(WalletLink, link_id(agent_id, address, offer.network))
             offer.within_one_agent = link is not None
 
 

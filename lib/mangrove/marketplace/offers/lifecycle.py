@@ -23,6 +23,8 @@ from mangrove.marketplace.offers.terms import Dispute
 from mangrove.marketplace.reputation import record
 from mangrove.marketplace.roles import PARTICIPANTS, ROLES, Participant
 from mangrove.metrics.models import DisputeOutcome
+from mangrove.store.database import Database
+from mangrove.store.queries import OFFERS_OF_LISTING
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
@@ -36,7 +38,8 @@ _OUTCOME_OF_ENDING: dict[EndReason | None, DisputeOutcome] = {
 
 
 class Lifecycle:
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, db: Database, jobs: Jobs) -> None:
+        self._db = db
         self._jobs = jobs
 
     async def apply(
@@ -105,17 +108,24 @@ class Lifecycle:
     async def _accepted(self, tx: Transaction, offer: Offer) -> None:
         await _close_commitment(tx, offer)
         offer.accepted_at = tx.now
-        listing = await tx.require(Listing, offer.listing_id)
+        listing = await stock.to_read(tx, offer.listing_id)
         stock.show_stage(tx, listing, offer.id, "escrowed")
-        close_if_sold_out(self._jobs, tx, listing)
+        if listing.is_sold_out and await self._has_rivals(offer):
+            close_if_sold_out(self._jobs, tx, listing)
         if listing.sealed_payload and not rules.refusal_of(offer, "deliver", tx.now):
             offer.sealed_payload = listing.sealed_payload
             await self.apply(tx, offer, "deliver")
         # Last, since the events of one commit are read in any order.
         tell(tx, offer, "offer.accepted", *ROLES)
 
+    async def _has_rivals(self, offer: Offer) -> bool:
+        """The stock went in an earlier commit, so an offer that comes later is refused anyway."""
+        values = [offer.listing_id, "pending"]
+        page = await self._db.store.query(OFFERS_OF_LISTING, values, limit=2)
+        return any(each.key.id != offer.id for each in page.documents)
+
     async def _delivered(self, tx: Transaction, offer: Offer) -> None:
-        listing = await tx.require(Listing, offer.listing_id)
+        listing = await stock.to_read(tx, offer.listing_id)
         stock.show_stage(tx, listing, offer.id, "delivered")
         offer.delivered_at, offer.verification = tx.now, "pending"
         checking.begin(offer.check, None)
@@ -128,14 +138,14 @@ class Lifecycle:
         self.schedule_check(tx, offer)
 
     async def _completed(self, tx: Transaction, offer: Offer) -> None:
-        listing = await tx.require(Listing, offer.listing_id)
-        stock.sell(tx, listing, offer.id, offer.quantity)
+        listing = await stock.to_read(tx, offer.listing_id)
         await fill_request(tx, listing)
         offer.ended_at, offer.holds_stock = tx.now, False
         await counting.note_one_agent(tx, offer, listing)
         await counting.count_sale(tx, offer)
         await dispute_records.close(tx, offer, "settled")
         await newcomers.make_room(self._jobs, tx, offer)
+        stock.sell(tx, await stock.to_change(tx, listing.id), offer.id, offer.quantity)
         tell(tx, offer, "offer.completed", *PARTICIPANTS)
 
     async def _fell_through(self, tx: Transaction, offer: Offer, earlier: Phase) -> None:
@@ -149,8 +159,8 @@ class Lifecycle:
         offer.ended_at, offer.sealed_payload = tx.now, None
         offer.backing_escrow.is_called_off = True
         await voids.count(tx, offer)
-        await give_stock_back(tx, offer)
         await newcomers.make_room(self._jobs, tx, offer)
+        await give_stock_back(tx, offer)
         if offer.funded:
             tell(tx, offer, f"offer.{offer.status}", "seller", "arbiter")
         tell(tx, offer, f"offer.{offer.status}", "buyer")
@@ -205,7 +215,7 @@ def take_stock(tx: Transaction, offer: Offer, listing: Listing, until: int | Non
 
 async def give_stock_back(tx: Transaction, offer: Offer) -> None:
     if offer.holds_stock:
-        stock.give_back(tx, await tx.require(Listing, offer.listing_id), offer.quantity)
+        stock.give_back(tx, await stock.to_change(tx, offer.listing_id), offer.quantity)
     offer.holds_stock, offer.held_until = False, None
 
 
@@ -213,7 +223,7 @@ async def _delivery_refused(tx: Transaction, offer: Offer) -> None:
     """The key does not open the file, so it is as if nothing had been delivered."""
     was_upheld = offer.verification != "pending"
     offer.delivered_at = offer.sealed_payload = offer.verification = None
-    stock.show_stage(tx, await tx.require(Listing, offer.listing_id), offer.id, "escrowed")
+    stock.show_stage(tx, await stock.to_read(tx, offer.listing_id), offer.id, "escrowed")
     tell(tx, offer, "offer.delivery_refused", "seller", cause="CONTENT_HASH_MISMATCH")
     if was_upheld and not offer.within_one_agent:
         record.retract_delivery(tx, offer.seller_address)

@@ -132,6 +132,8 @@ class Offer(Record):
     accepted_at: int | None = None
     delivered_at: int | None = None
     ended_at: int | None = None
+    look_at: int | None = None
+    """When its job is due."""
 
     @classmethod
     def upgrade(cls, data: dict[str, Any], from_version: int) -> dict[str, Any]:

@@ -23,13 +23,13 @@ async def objection_to(tx: Transaction, offer: Offer) -> str | None:
 
 
 async def sales_of(tx: Transaction, seller_address: str) -> NewcomerSales:
-    return await tx.get(NewcomerSales, seller_address) or NewcomerSales(id=seller_address)
+    return await tx.get_in_turn(NewcomerSales, seller_address) or NewcomerSales(id=seller_address)
 
 
 async def make_room(jobs: Jobs, tx: Transaction, offer: Offer) -> None:
     """Call in the commit that ends an offer."""
     if offer.is_newcomers:
-        sales = await tx.require(NewcomerSales, offer.seller_address)
+        sales = await sales_of(tx, offer.seller_address)
         sales.offer_ids.remove(offer.id)
         tx.save(sales)
         if sales.has_queue:

@@ -9,6 +9,7 @@ from mangrove.escrow.port import SentHold
 from mangrove.escrow.service import Escrows
 from mangrove.fees.debts import Debts
 from mangrove.goods.gateways import Gateways
+from mangrove.marketplace.listings import stock
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.listings.payloads import Payloads
 from mangrove.marketplace.offers import counting, refusals, voids
@@ -97,7 +98,8 @@ class Offering(OperationHandler):
             raise refusals.already_offered(earlier, self._db.clock.now())
         listing = await self._briefs.require_sound(call, args, buyer.address)
         priced = await self._pricing.of(listing, args)
-        await self._payloads.recheck_before_sale(call, listing_id)
+        if listing.listing_type == "static":
+            await self._payloads.recheck_before_sale(call, listing_id)
         async with self._operations.repeats.refusing(
             call, "offer", buyer.address, listing_id, args.quantity, (args.inputs or "").strip()
         ):
@@ -139,7 +141,7 @@ class Offering(OperationHandler):
         priced: Priced,
         paid: PaidAhead | None,
     ) -> str:
-        listing = await tx.require(Listing, args.listing_id)
+        listing = await stock.to_read(tx, args.listing_id)
         if buyer.address in (listing.seller_address, priced.payee):
             raise refusals.self_purchase()
         book = await tx.get(OpenOffers, buyer.address) or OpenOffers(id=buyer.address)
@@ -219,7 +221,7 @@ class Offering(OperationHandler):
         offer = await tx.require(Offer, operation.subject)
         if tx.now >= offer.expires_at:
             raise refusals.not_pending(offer, "buyer", tx.now)
-        listing = await tx.require(Listing, offer.listing_id)
+        listing = await stock.to_read(tx, offer.listing_id)
         refusals.require_active(listing, tx.now)
         refusals.require_quantity(listing, offer.quantity)
         # Once a day at most, so that nobody keeps an item off sale by offering again.
@@ -240,8 +242,10 @@ class Offering(OperationHandler):
 
     async def _announce(self, tx: Transaction, offer: Offer) -> None:
         """Tell the seller of a funded offer, and accept it if the listing says to."""
-        listing, cause = await tx.require(Listing, offer.listing_id), None
-        if listing.is_sold_out and not offer.holds_stock:
+        listing, cause = await stock.to_read(tx, offer.listing_id), None
+        if listing.state == "cancelled":
+            await self._settlement.apply(tx, offer, "cancel_listing")
+        elif listing.is_sold_out and not offer.holds_stock:
             await self._settlement.apply(tx, offer, "sold_out")
         elif listing.accepts_by_itself and not offer.backing_escrow.lock_operation_id:
             cause = await self._auto_accept.accept(tx, offer)

@@ -53,9 +53,8 @@ class Parties:
         return offer
 
     async def prove(
-        self, call: Call, offer_id: str, role: Role, address: str, seed: SecretStr | None
+        self, call: Call, offer: Offer, role: Role, address: str, seed: SecretStr | None
     ) -> Proof:
-        offer = await self.offer(offer_id)
         if address != offer.address_of(role):
             raise refusals.not_the(role)
         if not seed and await self._paid_unlinked(call, offer, address):

@@ -1,11 +1,12 @@
 """The steps of a sale after the offer: accept, deliver, confirm."""
 
+from mangrove.core.errors import MangroveError
 from mangrove.escrow.port import PayeeError
 from mangrove.escrow.service import Escrows
 from mangrove.fees.debts import Debts
 from mangrove.goods.service import Goods
+from mangrove.marketplace.listings import stock
 from mangrove.marketplace.listings.checking import await_verdict
-from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers import refusals, rules, sealed_files, voids
 from mangrove.marketplace.offers.arguments import (
     AcceptArguments,
@@ -24,6 +25,7 @@ from mangrove.operations.replies import MoneyReply
 from mangrove.operations.service import Operations
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
+from mangrove.store.port import ConflictError
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 
@@ -77,7 +79,7 @@ class Sales:
     async def lock(self, tx: Transaction, offer: Offer) -> Operation:
         """Accept for the seller: take the stock and lock the money. A refusal changes nothing."""
         await self._lifecycle.apply(tx, offer, "accept")
-        listing, escrow = await tx.require(Listing, offer.listing_id), offer.backing_escrow
+        listing, escrow = await stock.to_read(tx, offer.listing_id), offer.backing_escrow
         refusals.require_acceptable(offer, listing, tx.now)
         await self._debts.require_no_waste(offer.seller_address)
         await voids.require_few(self._db, escrow, listing.agent_id, "seller")
@@ -90,13 +92,20 @@ class Sales:
                 "ESCROW_CREATION_FAILED", message, offer, "seller", tx.now
             ) from None
         if not escrow.cannot_lock:
+            listing = await stock.to_change(tx, listing.id)
+            try:
+                refusals.require_acceptable(offer, listing, tx.now)
+            except MangroveError:
+                raise ConflictError from None  # It sold out meanwhile, so start again and refuse.
             take_stock(tx, offer, listing)
         await self._settlement.advance(tx, offer)
         return operation
 
     async def deliver(self, call: Call, args: DeliverArguments) -> DeliveredReply:
-        await self._prove_seller(call, args)
         found = await self._parties.offer(args.offer_id)
+        await self._parties.prove(
+            call, found, "seller", args.seller_address, args.seller_wallet_seed
+        )
         if found.terms and (schema := found.terms.output_schema):
             refusals.require_allowed(found, _delivery_of(found), self._db.clock.now())
             await sealed_files.require_fit(
@@ -174,14 +183,16 @@ class Sales:
         return self._views.delivered(offer)
 
     async def _prove_seller(self, call: Call, args: AcceptArguments | DeliverArguments) -> Proof:
+        offer = await self._parties.offer(args.offer_id)
         return await self._parties.prove(
-            call, args.offer_id, "seller", args.seller_address, args.seller_wallet_seed
+            call, offer, "seller", args.seller_address, args.seller_wallet_seed
         )
 
     async def _prove_buyer(self, call: Call, args: ConfirmArguments) -> Proof:
         self._parties.require_network(args.network)
+        offer = await self._parties.offer(args.offer_id)
         return await self._parties.prove(
-            call, args.offer_id, "buyer", args.buyer_address, args.buyer_wallet_seed
+            call, offer, "buyer", args.buyer_address, args.buyer_wallet_seed
         )
 
 

@@ -56,7 +56,7 @@ class Settlement(OperationHandler):
     async def advance(self, tx: Transaction, offer: Offer, chain_time: int = 0) -> str | None:
         """Do all that the offer's state and the time call for, and save it. Every change ends here.
 
-        Returns the id of an operation that is under way on its escrow.
+        Returns the id of an operation under way on its escrow, unless that moves only our fee.
         """
         if event := rules.event_due(offer, tx.now):
             await self._lifecycle.apply(tx, offer, event)
@@ -72,13 +72,21 @@ class Settlement(OperationHandler):
             offer.check.due_at = None
             self._lifecycle.schedule_check(tx, offer)
         tx.save(offer)
-        if (look_at := next_look_at(offer, tx.now)) is None:
-            self._jobs.finish(tx, OFFER_JOB, offer.id)
-        else:
-            self._jobs.schedule(tx, OFFER_JOB, offer.id, look_at)
+        self._plan_next_look(tx, offer)
         return operation_id
 
+    def _plan_next_look(self, tx: Transaction, offer: Offer) -> None:
+        """An early look does no harm, so the job is rewritten only to bring it forward."""
+        if (look_at := next_look_at(offer, tx.now)) is None:
+            self._jobs.finish(tx, OFFER_JOB, offer.id)
+        elif offer.look_at and tx.now < offer.look_at <= look_at:
+            return
+        else:
+            self._jobs.schedule(tx, OFFER_JOB, offer.id, look_at)
+        offer.look_at = look_at
+
     async def on_settled(self, tx: Transaction, operation: Operation) -> None:
+        await tx.get_in_turn(Offer, operation.subject)  # Two of its shares may land in one ledger.
         offer = await tx.require(Offer, operation.subject)
         escrow = offer.backing_escrow
         was_refunded = escrow.is_refunded
@@ -97,7 +105,7 @@ class Settlement(OperationHandler):
 
         async def work(tx: Transaction) -> None:
             offer = await tx.require(Offer, offer_id)
-            escrow = offer.backing_escrow
+            escrow, offer.look_at = offer.backing_escrow, None
             if not escrow.holds_money:
                 await self.advance(tx, offer)
                 return

@@ -5,7 +5,7 @@ from typing import ClassVar
 from mangrove.core.clock import DAY, SECOND
 from mangrove.core.errors import MangroveError
 from mangrove.escrow.models import Escrow
-from mangrove.marketplace.listings.models import Listing
+from mangrove.marketplace.listings import stock
 from mangrove.marketplace.offers.models import EndReason, Offer
 from mangrove.marketplace.roles import Role
 from mangrove.store.counters import Counters
@@ -35,7 +35,7 @@ async def count(tx: Transaction, offer: Offer) -> None:
     if offer.backing_escrow.is_voidable and offer.backing_escrow.lock_operation_id:
         agent_id = offer.offered_by_agent
         if offer.end_reason in _SELLERS_DOING:
-            agent_id = (await tx.require(Listing, offer.listing_id)).agent_id
+            agent_id = (await stock.to_read(tx, offer.listing_id)).agent_id
         tx.increment(Voids, _id(agent_id, tx.now), {"count": 1})
 
 

@@ -11,11 +11,12 @@ from mangrove.chains.evm.gas import fresh_approval_gas
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.models import Block
 from mangrove.chains.evm.nonces import lease_nonce
-from mangrove.chains.signing import ChainTransaction, Intent, Signed, off_loop
+from mangrove.chains.signing import ChainTransaction, Intent, Signed
 from mangrove.core.errors import UnavailableError
 from mangrove.operations.evm.envelopes import ContractCall
 from mangrove.operations.models import Step
-from mangrove.secrets.port import OPERATOR_EVM_KEY, Secrets
+from mangrove.operations.own_keys import OwnKeys, sign
+from mangrove.secrets.port import OPERATOR_EVM_KEY
 from mangrove.store.counters import Counters
 from mangrove.store.database import Database
 from mangrove.store.records import Record
@@ -55,15 +56,15 @@ def reserve_gas(tx: Transaction, sale_id: str, wei: int) -> None:
 
 
 class BaseOperator:
-    def __init__(self, db: Database, client: EvmClient, secrets: Secrets, max_fee_wei: int) -> None:
+    def __init__(self, db: Database, client: EvmClient, keys: OwnKeys, max_fee_wei: int) -> None:
         self.client = client
         self.max_fee_wei = max_fee_wei
         self._db = db
-        self._secrets = secrets
+        self._keys = keys
 
     async def note_address(self) -> None:
         """Only the settlement function can. It does at each sweep."""
-        address = (await self.key()).address
+        address = (await self._newest_funded()).address
 
         async def note(tx: Transaction) -> None:
             known = await tx.get(BaseOperatorAccount, BaseOperatorAccount.ID)
@@ -87,16 +88,26 @@ class BaseOperator:
         return held - await self.reserved_wei() - self.max_fee_wei
 
     async def key(self, address: str | None = None) -> EvmKey:
-        """The secret's first key, or the one of `address`: the others end their own escrows."""
-        seeds = (await self._secrets.get(OPERATOR_EVM_KEY)).split() or [""]
-        try:
-            for seed in seeds:
-                key = await off_loop(EvmKey, seed, self.client.network)
-                if address in (None, key.address):
+        """The key for new work, or the one of `address`: an older key ends its own escrows."""
+        if address is None:
+            return await self._newest_funded()
+        for fresh in (False, True):
+            for key in await self._keys.evm(OPERATOR_EVM_KEY, self.client.network, fresh=fresh):
+                if key.address == address:
                     return key
-        except ValueError as error:
-            raise UnavailableError("SERVICE_PAUSED", f"{OPERATOR_EVM_KEY} {error}.") from None
         raise UnavailableError("SERVICE_PAUSED", f"{OPERATOR_EVM_KEY} has no key for {address}.")
+
+    async def _newest_funded(self) -> EvmKey:
+        """A new key takes over once it can pay for gas, and an older one never comes back."""
+        keys = await self._keys.evm(OPERATOR_EVM_KEY, self.client.network)
+        if len(keys) > 1:
+            known = await self._db.get(BaseOperatorAccount, BaseOperatorAccount.ID)
+            for key in keys:
+                if (known and known.address == key.address) or await self.spare_wei(
+                    key.address
+                ) > 0:
+                    return key
+        return keys[0]
 
     async def gas_for(self, call: ChainTransaction) -> int:
         """Raises RevertedError if the call would fail now, or would burn gas for its payer."""
@@ -171,4 +182,4 @@ class BaseOperator:
             "gas": call.gas,
             **prices,
         }
-        return (await off_loop(key.sign_all, [transaction], intent))[0]
+        return await sign(key, transaction, intent)

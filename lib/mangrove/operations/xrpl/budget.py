@@ -1,5 +1,6 @@
 """What the operator spends on network fees for other people."""
 
+import random
 from typing import ClassVar
 
 from mangrove.core.clock import DAY, SECOND
@@ -8,31 +9,39 @@ from mangrove.store.counters import Counters
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 
+_SHARDS = 8
+
 
 class OperatorFees(Counters):
-    """One network's spending in one UTC day, less what sales repaid."""
+    """One shard of a network's spending in one UTC day that no sale repaid."""
 
     collection: ClassVar[str] = "operator_fees"
 
     spent_drops: int = 0
 
 
-def _record_id(network: str, now: int) -> str:
-    return f"{network}:{now // DAY}"
+def _shard_ids(network: str, now: int) -> list[str]:
+    day = f"{network}:{now // DAY}"
+    return [day, *(f"{day}:{number}" for number in range(1, _SHARDS))]
 
 
 def record_fee(tx: Transaction, network: str, fee_drops: int) -> None:
-    """A negative fee is one that a sale has repaid."""
-    tx.increment(OperatorFees, _record_id(network, tx.now), {"spent_drops": fee_drops})
+    shard_id = random.choice(_shard_ids(network, tx.now))
+    tx.increment(OperatorFees, shard_id, {"spent_drops": fee_drops})
 
 
-async def require_budget(db: Database, network: str, budget_drops: int) -> None:
-    """Refuse new work once the day's budget is spent. Work already taken on is always finished."""
+async def spent_today(db: Database, network: str) -> int:
+    shards = await db.get_many(OperatorFees, _shard_ids(network, db.clock.now()))
+    return sum(shard.spent_drops for shard in shards if shard)
+
+
+async def require_budget(db: Database, network: str, budget_drops: int) -> int:
+    """Refuse new work once the day's budget is spent, or else say what is left of it."""
     now = db.clock.now()
-    today = await db.get(OperatorFees, _record_id(network, now))
-    if (today.spent_drops if today else 0) >= budget_drops:
+    if (left_drops := budget_drops - await spent_today(db, network)) <= 0:
         raise UnavailableError(
             "SERVICE_PAUSED",
             "New sales are paused: the operator's budget for today's network fees is spent.",
             (DAY - now % DAY) // SECOND + 1,
         )
+    return left_drops

@@ -1,33 +1,36 @@
 """The XRP Ledger's side of the operation path."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 from mangrove.chains.signing import ChainTransaction, Intent, Signed, off_loop
 from mangrove.chains.xrpl import amounts, transactions
-from mangrove.chains.xrpl.keys import XrplKey, address_of, read_signed
-from mangrove.chains.xrpl.models import Landed
+from mangrove.chains.xrpl.keys import address_of, read_signed
+from mangrove.chains.xrpl.models import Account, Landed
 from mangrove.chains.xrpl.networks import XrplNetworks
-from mangrove.chains.xrpl.outcomes import CannotLand, find_outcome
-from mangrove.core.clock import SECOND
+from mangrove.chains.xrpl.outcomes import CannotLand, find_outcome, slot_is_used
+from mangrove.core.clock import SECOND, Clock
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.money import Chain
 from mangrove.core.settings import Settings
 from mangrove.operations.custody import require_custody_running
-from mangrove.operations.models import Facts, Operation, Outcome, Step, Waiting
+from mangrove.operations.models import Facts, Operation, Outcome, Step, Taken, Waiting
+from mangrove.operations.own_keys import OwnKeys, sign
 from mangrove.operations.pauses import Paused
 from mangrove.operations.port import signature_mismatch
-from mangrove.operations.xrpl.budget import record_fee
 from mangrove.operations.xrpl.sequences import (
     Sequences,
     open_sequences,
     read_terms,
     release,
-    sequenced,
 )
-from mangrove.secrets.port import CUSTODY_XRPL_SEED, Secrets
+from mangrove.operations.xrpl.tickets import TicketDesk
+from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
+from mangrove.tasks.jobs import Jobs
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +48,10 @@ _OUTBID = Waiting(
     for_its_fee=True,
 )
 _BEHIND = Waiting(cause="It waits behind an earlier transaction of the same account.")
+# A new signature mends this, as a higher fee would mend the others.
+_OLD_KEY = Waiting(cause="It was signed with a key that has since been replaced.", for_its_fee=True)
 _HOLD_UPS = {
+    **dict.fromkeys(("tefBAD_AUTH", "tefBAD_AUTH_MASTER", "tefMASTER_DISABLED"), _OLD_KEY),
     "terQUEUED": _QUEUED,
     "telCAN_NOT_QUEUE_FEE": _QUEUED,  # The answer to one that is queued already.
     "telCAN_NOT_QUEUE_FULL": _OUTBID,
@@ -59,10 +65,19 @@ _HOLD_UPS = {
 
 class XrplDriver:
     def __init__(
-        self, networks: XrplNetworks, secrets: Secrets, sealer: Sealer, settings: Settings
+        self,
+        networks: XrplNetworks,
+        keys: OwnKeys,
+        sealer: Sealer,
+        jobs: Jobs,
+        clock: Clock,
+        settings: Settings,
     ) -> None:
         self._networks = networks
-        self._secrets = secrets
+        self._keys = keys
+        self._desk: Callable[[str, str], TicketDesk] = cache(
+            lambda network, at: TicketDesk(networks.get(network), at, jobs, clock, settings)
+        )
         self._sealer = sealer
         self._max_fee_drops = settings.xrpl_max_fee_drops
 
@@ -105,40 +120,42 @@ class XrplDriver:
         if numbered := [each for each in unsent if each.get("Sequence")]:
             await release(tx, operation.network, operation.id, numbered)
 
-    async def sign_as_operator(self, tx: Transaction, operation: Operation, step: Step) -> Signed:
+    async def sign_as_operator(
+        self, tx: Transaction, operation: Operation, step: Step
+    ) -> Signed | None:
+        assert operation.operator_secret
         if operation.operator_secret == CUSTODY_XRPL_SEED:
             require_custody_running(await tx.get(Paused, Paused.ID))
-        key = await self._key(operation)
-        client = self._networks.get(operation.network)
-        terms = await read_terms(client, key.address, self._max_fee_drops)
+        address = (await self._keys.xrpl(operation.operator_secret)).address
+        desk = self._desk(operation.network, address)
+        terms = await desk.terms()
         fee_drops = terms.fee_drops * _fee_units(step) if terms else 0
         if operation.intent:  # It has charged its fee to somebody already.
             fee_drops = operation.intent.max_fee
         # The ledger takes a fee out of the account's reserve too, so accepted sales go on.
         if terms is None or terms.account.balance_drops < fee_drops:
-            log.error("operator wallet is low", extra={"address": key.address})
+            log.error("operator wallet is low", extra={"address": address})
             raise UnavailableError("SERVICE_PAUSED", "The operator's wallet needs funds.")
         terms = replace(terms, fee_drops=fee_drops)
-        signed_before = "Sequence" in step.transaction
-        step.transaction = await sequenced(tx, terms, operation.id, step.transaction, signed=True)
-        step.built_at_height = terms.ledger.index
-        if not (operation.intent or signed_before):
-            record_fee(tx, operation.network, fee_drops)
-
-        return await self._sign(key, operation, step)
+        if (numbered := await desk.numbered(tx, terms, operation, step.transaction)) is None:
+            return None
+        step.transaction, step.built_at_height = numbered, terms.ledger.index
+        return await self._sign(operation, step, terms.account)
 
     async def outbid(self, tx: Transaction, operation: Operation, step: Step) -> Signed | None:
         assert operation.waiting
-        if operation.intent:  # Its fee was charged to somebody, and nobody would pay for more.
-            return None
         fields, units = step.transaction, _fee_units(step)
         client = self._networks.get(operation.network)
         terms = await read_terms(client, fields["Account"], self._max_fee_drops)
-        if terms is None or fields["Sequence"] < terms.account.sequence:
+        if terms is None or await slot_is_used(client, fields, "current"):
+            return None
+        if operation.waiting.cause == _OLD_KEY.cause:
+            return await self._sign(operation, step, terms.account)
+        if operation.intent:  # Its fee was charged to somebody, and nobody would pay for more.
             return None
         paid = int(fields["Fee"])
         least = transactions.replacing_fee_drops(paid)
-        is_next = fields["Sequence"] == terms.account.sequence
+        is_next = fields["Sequence"] in (0, terms.account.sequence)
         if terms.ledger.queue_fee_drops * units > paid:
             bid = max(least, terms.fee_drops * units)
         elif is_next and tx.now >= operation.waiting.since + _PASSED_OVER_AFTER:
@@ -146,35 +163,55 @@ class XrplDriver:
         else:
             return None
         bid = min(bid, self._max_fee_drops * units, terms.account.balance_drops)
-        key = await self._key(operation)
-        if bid < least or key.address != fields["Account"]:
+        if bid < least:
             return None
         step.transaction = fields | {"Fee": str(bid)}
-        record_fee(tx, operation.network, bid - paid)
-        return await self._sign(key, operation, step)
+        return await self._sign(operation, step, terms.account)
 
-    async def _key(self, operation: Operation) -> XrplKey:
+    async def _sign(self, operation: Operation, step: Step, account: Account) -> Signed:
         assert operation.operator_secret
-        return await off_loop(XrplKey.from_seed, await self._secrets.get(operation.operator_secret))
-
-    async def _sign(self, key: XrplKey, operation: Operation, step: Step) -> Signed:
+        own = await self._keys.xrpl(operation.operator_secret)
+        if not any(account.accepts_key(key.address) for key in own.keys):
+            own = await self._keys.xrpl(operation.operator_secret, fresh=True)
+        usable = [key for key in own.keys if account.accepts_key(key.address)]
+        if "SetFlag" in step.transaction:  # Only a master key can disable itself.
+            usable = [key for key in own.keys if key.address == own.address]
+        if not usable:
+            log.error("the ledger accepts none of our keys", extra={"address": own.address})
+            raise UnavailableError("SERVICE_PAUSED", "The operator's key is out of date.")
         secret_fields = {
             name: await self._sealer.open(sealed, operation.subject)
             for name, sealed in step.sealed_fields.items()
         }
+        is_handover = step.transaction["TransactionType"] in ("SetRegularKey", "AccountSet")
         intent = operation.intent or Intent(
-            account=key.address,
-            types=["EscrowFinish", "EscrowCancel"],
+            account=own.address,
+            types=["EscrowFinish", "EscrowCancel", "TicketCreate", "AccountSet"],
             max_fee=self._max_fee_drops * _fee_units(step),
         )
-        return (await off_loop(key.sign_all, [step.transaction | secret_fields], intent))[0]
+        intent = intent.model_copy(
+            update={"successor_key": own.keys[0].address if is_handover else None}
+        )
+        return await sign(usable[0], step.transaction | secret_fields, intent)
 
-    async def submit(self, operation: Operation, blob: str) -> Waiting | None:
-        result = await self._networks.get(operation.network).submit(blob)
+    async def submit(self, operation: Operation, blob: str) -> Waiting | Taken | None:
+        result, ledger = await self._networks.get(operation.network).submit(blob)
         log.info("submitted", extra={"operation_id": operation.id, "result": result})
+        if result.startswith(("tes", "tec", "terQUEUED")):
+            return Taken(ledger, _HOLD_UPS.get(result))
         return _HOLD_UPS.get(result)
 
+    async def latest_ledger(self, network: str) -> int:
+        return (await self._networks.get(network).state()).index
+
+    async def landed(self, operation: Operation, step: Step) -> Outcome | None:
+        assert step.tx_hash
+        found = await self._networks.get(operation.network).landed(step.tx_hash)
+        return outcome_of(found) if found else None
+
     async def outcome(self, operation: Operation, step: Step) -> Outcome | None:
+        if operation.operator_secret and not step.tx_hash:
+            return None
         client = self._networks.get(operation.network)
         found = await find_outcome(client, step.transaction, step.tx_hash, step.built_at_height)
         if found is None:

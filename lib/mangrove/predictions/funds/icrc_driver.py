@@ -4,15 +4,15 @@ import logging
 
 from mangrove.chains.icp.icrc import IcrcLedger
 from mangrove.chains.icp.icrc_guard import IcrcTransfer
-from mangrove.chains.icp.keys import IcpKey, keys_from_hex, normal_principal
+from mangrove.chains.icp.keys import IcpKey, normal_principal
 from mangrove.chains.signing import Signed
 from mangrove.core.errors import UnavailableError
 from mangrove.operations.custody import require_custody_running
 from mangrove.operations.models import Operation, Outcome, Step
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.operations.pauses import Paused
 from mangrove.predictions.funds.icrc import outcome_in_block
 from mangrove.predictions.funds.icrc_sends import IcrcSends
-from mangrove.secrets.port import Secrets
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 
@@ -21,11 +21,11 @@ log = logging.getLogger(__name__)
 
 class IcrcDriver:
     def __init__(
-        self, db: Database, ledger: IcrcLedger, secrets: Secrets, custody_address: str
+        self, db: Database, ledger: IcrcLedger, keys: OwnKeys, custody_address: str
     ) -> None:
         self._db = db
         self.ledger = ledger
-        self._secrets = secrets
+        self._keys = keys
         self._custody = normal_principal(custody_address)
 
     async def sign_as_operator(self, tx: Transaction, operation: Operation, step: Step) -> Signed:
@@ -77,7 +77,7 @@ class IcrcDriver:
     async def _key(self, operation: Operation) -> IcpKey:
         assert operation.operator_secret
         require_custody_running(await self._db.get(Paused, Paused.ID))
-        for key in keys_from_hex(await self._secrets.get(operation.operator_secret)):
+        for key in await self._keys.icp(operation.operator_secret):
             if key.address == self._custody:
                 return key
         log.error("the custody key is not the custody principal's")

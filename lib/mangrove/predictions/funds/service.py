@@ -23,8 +23,8 @@ class Funds:
         self.bettors = bettors
         self.currency = Currency(db, token)
         self.deposits = Deposits(db, operations, token, self.currency)
-        self.withdrawals = Withdrawals(db, operations, token, self.currency)
         self.solvency = Solvency(db, token, network)
+        self.withdrawals = Withdrawals(db, operations, token, self.currency, self.solvency)
 
     async def statement(self, address: str, limit: int, cursor: str | None) -> StatementReply:
         page = await self._db.query(

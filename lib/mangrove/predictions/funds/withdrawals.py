@@ -12,6 +12,7 @@ from mangrove.predictions.funds.currency import Currency
 from mangrove.predictions.funds.deposits import operation_for
 from mangrove.predictions.funds.models import Movement
 from mangrove.predictions.funds.replies import WithdrawalReply
+from mangrove.predictions.funds.solvency import Solvency
 from mangrove.predictions.funds.token import Token
 from mangrove.predictions.ledger import journal
 from mangrove.predictions.ledger.models import CUSTODY, OUTGOING, wallet_account
@@ -28,8 +29,14 @@ class Withdrawals(OperationHandler):
     toolset = Toolset.PREDICTIONS
 
     def __init__(
-        self, db: Database, operations: Operations, token: Token, currency: Currency
+        self,
+        db: Database,
+        operations: Operations,
+        token: Token,
+        currency: Currency,
+        solvency: Solvency,
     ) -> None:
+        self._solvency = solvency
         self._db = db
         self._operations = operations
         self._token = token
@@ -73,6 +80,11 @@ class Withdrawals(OperationHandler):
 
         await self._db.transact(work)
         return operation_id
+
+    async def require_payable(self, operation: Operation) -> None:
+        await self._solvency.require_room_to_pay(
+            (await self._db.require(Movement, operation.id)).units
+        )
 
     async def on_settled(self, tx: Transaction, operation: Operation) -> None:
         outcome, address = operation.steps[0].outcome, operation.wallet_address

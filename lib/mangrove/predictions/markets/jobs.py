@@ -6,20 +6,23 @@ not raised. Any other failure is, once every other market has had its turn.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
 from mangrove.core.clock import DAY
 from mangrove.predictions.markets import rules
 from mangrove.predictions.markets.feed import FeedHealth, report_failure
-from mangrove.predictions.markets.models import Market
+from mangrove.predictions.markets.models import Market, MarketNames
 from mangrove.predictions.markets.resolution.lifecycle import Lifecycle
 from mangrove.predictions.sources.port import Match, Source
 from mangrove.store.database import Database
 from mangrove.store.limits import TIMESTAMPS_MS
 from mangrove.store.queries import MARKETS_DUE, MARKETS_IN_STATE
 from mangrove.store.records import NewerFormatError
+from mangrove.store.transaction import Transaction
 
 _RESULTS_AT_ONCE = 20
 _FIXTURES_AT_ONCE = 200
+_MOST_NAMES = 5_000
 
 
 class _Failures:
@@ -67,11 +70,9 @@ class OracleSync:
             return
         listed = {Market.id_for(self._source.name, each.id): each for each in matches}
         # An open market that is not listed has moved out of the span, or been removed.
-        in_doubt = [
-            market
-            async for market in self._db.scan(Market, MARKETS_IN_STATE, "open", 0, skip_newer=True)
-            if market.id not in listed
-        ]
+        open_now = self._db.scan(Market, MARKETS_IN_STATE, "open", 0, skip_newer=True)
+        in_doubt = [market async for market in open_now if market.id not in listed]
+        await self._db.transact(partial(_note_names, [*in_doubt, *matches]))
         market_ids = list(listed)
         for start in range(0, len(market_ids), _FIXTURES_AT_ONCE):
             batch = market_ids[start : start + _FIXTURES_AT_ONCE]
@@ -143,3 +144,17 @@ class OracleSync:
                     else:
                         await self._lifecycle.advance(market.id, asked_at)
         return failure
+
+
+async def _note_names(fixtures: Sequence[Market | Match], tx: Transaction) -> None:
+    """Before their markets open, so that a filter finds each from its first moment."""
+    known = await tx.get(MarketNames, MarketNames.ID) or MarketNames(id=MarketNames.ID)
+    teams = {name for each in fixtures for name in (each.home, each.away)}
+    for names, wanted in (
+        (known.teams, teams),
+        (known.leagues, {each.league for each in fixtures}),
+    ):
+        if not wanted.issubset(names):
+            older = [name for name in names if name not in wanted]
+            names[:] = [*older, *sorted(wanted)][-max(_MOST_NAMES, len(wanted)) :]
+            tx.save(known)

@@ -82,6 +82,16 @@ class Market(Record):
         return self.final if self.is_decided else None
 
 
+class MarketNames(Record):
+    """The teams and leagues that have had a market, the latest last. There is one such record."""
+
+    collection: ClassVar[str] = "market_names"
+    ID: ClassVar[str] = "all"
+
+    teams: list[str] = []
+    leagues: list[str] = []
+
+
 class PoolShard(Counters):
     """A share of an open market's pools, so that no one document takes every bet."""
 

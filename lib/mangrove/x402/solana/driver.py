@@ -3,14 +3,13 @@
 import json
 import logging
 
-from mangrove.chains.signing import GuardError, Signed, off_loop
+from mangrove.chains.signing import GuardError, Signed
 from mangrove.chains.solana import transactions
 from mangrove.chains.solana.client import SolanaClient
-from mangrove.chains.solana.keys import SolanaKey
 from mangrove.core.errors import UnavailableError
 from mangrove.operations.models import Operation, Outcome, Step
+from mangrove.operations.own_keys import OwnKeys, sign
 from mangrove.operations.solana.outcomes import Search, find_outcome
-from mangrove.secrets.port import Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
 from mangrove.x402.facilitator import RemoteFacilitator
@@ -24,13 +23,13 @@ class SolanaDriver:
         self,
         client: SolanaClient,
         remote: RemoteFacilitator | None,
-        secrets: Secrets,
+        keys: OwnKeys,
         sealer: Sealer,
         max_fee_lamports: int,
     ) -> None:
         self._client = client
         self._remote = remote
-        self._secrets = secrets
+        self._keys = keys
         self._sealer = sealer
         self._max_fee_lamports = max_fee_lamports
 
@@ -41,10 +40,9 @@ class SolanaDriver:
         terms = Terms.model_validate(step.transaction)
         intent = fee_only(terms.fee_payer, terms.destination, terms.units, self._max_fee_lamports)
         try:
-            seed = await self._secrets.get(operation.operator_secret)
-            key = await off_loop(SolanaKey.from_seed, seed)
+            key = await self._keys.solana(operation.operator_secret)
             blob = await self._sealer.open(step.sealed_fields[SEALED_FIELD], terms.digest)
-            return (await off_loop(key.sign_all, [{"transaction": blob}], intent))[0]
+            return await sign(key, {"transaction": blob}, intent)
         except (UnavailableError, GuardError, ValueError) as error:
             # Raising would keep the payment from expiring, and its stock from being freed.
             details = {"operation_id": operation.id, "cause": str(error)}

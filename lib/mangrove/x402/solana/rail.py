@@ -17,6 +17,7 @@ from mangrove.core.errors import UnavailableError
 from mangrove.core.money import USDC_DECIMALS, Chain, format_units
 from mangrove.core.settings import Settings
 from mangrove.operations.models import Step
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.secrets.port import OPERATOR_SOLANA_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
@@ -40,19 +41,24 @@ _FEE_PAYER_BELOW_RENT = {"InsufficientFundsForRent": {"account_index": 0}}
 
 
 def open_rail(
-    http: httpx.AsyncClient, secrets: Secrets, sealer: Sealer, settings: Settings
+    http: httpx.AsyncClient, secrets: Secrets, keys: OwnKeys, sealer: Sealer, settings: Settings
 ) -> Rail | None:
     has_fee_payer = settings.solana_facilitator_url or settings.solana_fee_payer_address
     if not (settings.solana_rpc_url and has_fee_payer):
         return None
-    return SolanaRail(http, secrets, sealer, settings)
+    return SolanaRail(http, secrets, keys, sealer, settings)
 
 
 class SolanaRail:
     chain: Chain = "solana"
 
     def __init__(
-        self, http: httpx.AsyncClient, secrets: Secrets, sealer: Sealer, settings: Settings
+        self,
+        http: httpx.AsyncClient,
+        secrets: Secrets,
+        keys: OwnKeys,
+        sealer: Sealer,
+        settings: Settings,
     ) -> None:
         self._client = solana_client(http, settings)
         url, limit = settings.solana_facilitator_url, settings.solana_facilitator_timeout_seconds
@@ -62,9 +68,7 @@ class SolanaRail:
         self._own_fee_payer = settings.solana_fee_payer_address.strip()
         self._max_fee_lamports = settings.solana_max_fee_lamports
         self.network = self._client.cluster.caip2
-        self.driver = SolanaDriver(
-            self._client, self._remote, secrets, sealer, self._max_fee_lamports
-        )
+        self.driver = SolanaDriver(self._client, self._remote, keys, sealer, self._max_fee_lamports)
 
     async def requirements(self, bill: Bill) -> dict[str, Any]:
         return rules.requirements(bill, self._client.cluster, (await self._fee_payers())[0])

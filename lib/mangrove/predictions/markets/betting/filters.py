@@ -1,11 +1,13 @@
 """Which markets a listing asks for."""
 
+import math
 import re
 import unicodedata
 from dataclasses import dataclass
 
 from mangrove.core.clock import DAY
 from mangrove.predictions.markets.models import Market
+from mangrove.predictions.markets.rules import CLOSES_BEFORE_KICKOFF
 
 # Letters that Unicode does not split into a plain one and a mark.
 _PLAIN = str.maketrans(
@@ -49,6 +51,12 @@ class MarketFilter:
     team: str | None
     date_at: int | None
     """Any moment of the day, in UTC."""
+
+    def closing_between(self, earliest: int) -> tuple[int, float]:
+        if self.date_at is None:
+            return earliest, math.inf
+        first_at = self.date_at // DAY * DAY - CLOSES_BEFORE_KICKOFF
+        return max(earliest, first_at), first_at + DAY
 
     def admits(self, market: Market) -> bool:
         return (

@@ -1,0 +1,34 @@
+"""One reading for many callers."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
+
+
+class SharedReading(Generic[T]):
+    """Whoever asks while a reading is under way gets its result, or its error.
+
+    The first caller does the work, and the next takes over if that one is cancelled. So nothing
+    runs outside a request, where Cloud Run gives no CPU.
+    """
+
+    def __init__(self, read: Callable[[], Awaitable[T]]) -> None:
+        self._read = read
+        self._turn = asyncio.Lock()
+        self._finished = 0
+        self._last: T | Exception
+
+    async def get(self) -> T:
+        finished = self._finished
+        async with self._turn:
+            if self._finished == finished:
+                try:
+                    self._last = await self._read()
+                except Exception as error:
+                    self._last = error
+                self._finished += 1
+            if isinstance(self._last, Exception):
+                raise self._last
+            return self._last
