@@ -1,4 +1,4 @@
-# Sourced by deploy.sh and admin.sh.
+# Sourced by the other scripts.
 set -euo pipefail
 
 repository=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
@@ -13,9 +13,17 @@ tf() {
   terraform -chdir="$root" "$@"
 }
 
+read_foundation() {
+  if [ -n "${published_in:-}" ]; then
+    gcloud storage cat --project "$published_in" "gs://$published_in-mangrove-sources/foundation.json"
+  else
+    tf output -json foundation
+  fi
+}
+
 # Prints one value of the output `foundation`. A map comes as NAME=VALUE lines, quoted for eval.
 foundation() {
-  tf output -json foundation | "$repository/.venv/bin/python" -c '
+  read_foundation | "$repository/.venv/bin/python" -c '
 import json, shlex, sys
 value = json.load(sys.stdin)[sys.argv[1]]
 if isinstance(value, dict):
@@ -23,7 +31,6 @@ if isinstance(value, dict):
 print(value)' "$1"
 }
 
-for tool in gcloud terraform; do
-  command -v "$tool" >/dev/null || fail "Install $tool first."
-done
-[ -x "$repository/.venv/bin/mangrove" ] || fail "Run \`make bundle\` first."
+command -v gcloud >/dev/null || fail "Install gcloud first."
+[ -n "${published_in:-}" ] || command -v terraform >/dev/null || fail "Install terraform first."
+[ -x "$repository/.venv/bin/mangrove" ] || make -C "$repository" .venv/.installed >&2

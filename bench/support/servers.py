@@ -17,6 +17,8 @@ HEADERS = {
     "mcp-protocol-version": PROTOCOL_VERSION,
 }
 
+OLDER_VERSION = "2025-11-25"
+
 _START_SECONDS = 60
 _META = {
     "io.modelcontextprotocol/protocolVersion": PROTOCOL_VERSION,
@@ -40,13 +42,14 @@ class Server:
         self.url = url
         self._http = http
         self.process = psutil.Process(pid)
+        self.version = PROTOCOL_VERSION
 
     async def call(self, tool: str, /, **arguments: Any) -> dict[str, Any]:
-        reply = await self._http.post(
-            self.url,
-            json=message(tool, arguments),
-            headers={"mcp-method": "tools/call", "mcp-name": tool},
-        )
+        body, headers = message(tool, arguments), {"mcp-method": "tools/call", "mcp-name": tool}
+        if self.version != PROTOCOL_VERSION:
+            del body["params"]["_meta"]
+            headers = {"mcp-protocol-version": self.version}
+        reply = await self._http.post(self.url, json=body, headers=headers)
         result = reply.json().get("result")
         if not result or result.get("isError"):
             raise RuntimeError(f"{tool} failed: {reply.text}")
@@ -90,10 +93,15 @@ async def running(command: list[str], log: Path) -> AsyncIterator[Server]:
 
 
 @asynccontextmanager
-async def mangrove(data: Path, *flags: str) -> AsyncIterator[Server]:
+async def mangrove(data: Path, *flags: str, library: Path | None = None) -> AsyncIterator[Server]:
     """`mangrove dev` with a registered agent. Calls are counted against a limit out of reach."""
     program = str(Path(sys.executable).with_name("mangrove"))
-    command = ["env", "MANGROVE_CALLS_PER_HOUR=100000", program, "dev", "--port", "0"]
+    command = [
+        "env",
+        "MANGROVE_CALLS_PER_HOUR=100000",
+        *([f"PYTHONPATH={library}"] * bool(library)),
+    ]
+    command += [program, "dev", "--port", "0"]
     command += ["--data", str(data), "--without", "evm,solana", *flags]
     async with running(command, data / "server.log") as server:
         await server.register()

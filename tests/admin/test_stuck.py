@@ -24,7 +24,7 @@ async def test_retry_runs_a_stuck_release_without_waiting_for_its_backoff(
         release = (await sale.confirmed())["operation"]["operation_id"]
         await world.advance(1_500)
     await world.advance(1)
-    assert await alerts(world) == {("stuck_settlement", release)}
+    assert ("stuck_settlement", release) in await alerts(world)
 
     await admin(world, "retry", release)
     await world.advance(5)

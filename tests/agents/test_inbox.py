@@ -4,6 +4,7 @@ import random
 import pytest
 
 from mangrove.agents.inbox import InboxReader, notify
+from mangrove.toolkit.call import Call, Caller
 from mangrove.toolkit.replies import NextAction
 
 ACCEPT = NextAction(tool="marketplace_accept_offer", arguments={"offer_id": "o1"}, why="To sell.")
@@ -107,7 +108,9 @@ async def test_each_event_comes_once_and_in_order_whenever_its_wallet_is_linked(
     async def read():
         nonlocal cursor
         limit = chance.randint(1, 4)
-        page = await instance.get(InboxReader).read("agent", cursor, limit=limit, wait_seconds=0)
+        page = await instance.get(InboxReader).read(
+            Call(Caller("agent", "key"), "", 0), cursor, limit=limit, wait_seconds=0
+        )
         assert len(page.events) <= limit
         received.extend((event.address, event.data["offer_id"]) for event in page.events)
         cursor = page.cursor

@@ -11,14 +11,20 @@ from collections import Counter
 import httpx
 
 from mangrove.core.clock import HOUR
+from mangrove.sandbox.system import TREASURY_DROPS
+from mangrove.sandbox.workers import SWEEP
 from tests.support.agents import balance_drops
 from tests.support.deployment import Deployment
+from tests.support.dollars import Dollars
+from tests.support.evm import require_anvil
 from tests.support.football import final, fixture
-from tests.support.sales import XRP
+from tests.support.sales import XRP, treasury_drops
 
 AGENTS, KILLS = 6, 4
+DOLLAR = 1_000_000
 OPENING_DEPOSIT = 30 * XRP
 FEE = 12
+WORK = {"title": "Work", "description": "Some.", "category": "compute", "listing_type": "service"}
 
 
 class Bank:
@@ -27,7 +33,9 @@ class Bank:
         self.random = random.Random(9)
         self.keys = itertools.count()
         self.wallets, self.accounts, self.pools = Counter(), Counter(), Counter()
+        self.traders = Counter()
         self.done, self.cut_off = Counter(), 0
+        self.dollars, self.fees, self.rulings = Counter(), Counter(), Counter()
 
     async def call(self, agent, tool, **arguments):
         """Tries either instance until one answers for good."""
@@ -51,7 +59,7 @@ class Bank:
         reply = await self.call(agent, tool, **arguments, idempotency_key=f"k{next(self.keys)}")
         assert reply.get("code") in (None, "INSUFFICIENT_BALANCE"), reply
         self.done[tool] += not reply.get("error")
-        return not reply.get("error")
+        return None if reply.get("error") else reply
 
     async def deposit(self, agent, drops):
         if await self.change(agent, "account_deposit", amount=drops, wallet_seed=agent.seed):
@@ -79,6 +87,39 @@ class Bank:
             self.accounts[agent] -= drops
             self.pools[outcome] += drops
 
+    async def hire(self, seller, buyer, arbiter, asset, percent):
+        """One sale: confirmed if `percent` is None, and else disputed and ruled on."""
+        price = self.random.randint(30, 90) * 10_000
+        neutral = {"arbiter_address": arbiter.address}
+        selling, buying = {"seller_address": seller.address}, {"buyer_address": buyer.address}
+        terms = WORK | {f"price_{asset.lower()}": f"{price}e-6"} | neutral | selling
+        listed = await self.change(seller, "marketplace_create_listing", **terms)
+        order = {"listing_id": listed["listing_id"], "buyer_wallet_seed": buyer.seed}
+        offered = await self.change(buyer, "marketplace_make_offer", **order, **buying, **neutral)
+        offer = {"offer_id": offered["offer_id"]}
+        await self.change(seller, "marketplace_accept_offer", **offer, **selling)
+        await self.change(seller, "marketplace_deliver", **offer, **selling, delivery_payload="x")
+        if percent is None:
+            await self.change(buyer, "marketplace_confirm_delivery", **offer, **buying)
+        else:
+            await self.change(buyer, "marketplace_reject_delivery", **offer, reason="It fails.")
+            await self.change(seller, "marketplace_send_message", **offer, text="It works.")
+            ruling = {"seller_percent": percent, "reason": "So I find."}
+            await self.change(arbiter, "marketplace_resolve_dispute", **offer, **ruling)
+        self.rulings[asset, percent] += 1
+        paid = price if percent is None else price * percent // 100
+        books = self.dollars if asset == "USDC" else self.traders
+        books[buyer] -= paid + (3 * FEE if asset == "XRP" else 0)
+        books[seller] += paid - paid // 100
+        self.fees[asset] += paid // 100
+
+    async def keep_hiring(self, parties, asset, endings, stop):
+        """It meets each ending at least once."""
+        for count, percent in enumerate(itertools.cycle(endings), start=1):
+            await self.hire(*parties, asset, percent)
+            if stop.is_set() and count >= len(endings):
+                return
+
     async def keep_busy(self, agent, stop):
         for action in itertools.cycle(
             self.random.sample([self.deposit, self.withdraw, self.send, self.bet], 4)
@@ -97,13 +138,14 @@ class Bank:
         stop.set()
 
 
-async def test_no_drop_is_lost_or_made_when_processes_are_killed_under_load(
+async def test_no_drop_or_cent_is_lost_or_made_when_processes_are_killed_under_load(
     tmp_path, firestore_host, agents, monkeypatch
 ):
+    require_anvil()
     monkeypatch.setenv("MANGROVE_SANDBOX_HOUSE_MATCHES", "false")
     headers = {"accept": "application/json, text/event-stream"}
     async with (
-        Deployment(tmp_path, store="firestore", instances=2, parts=["icp"]) as deployment,
+        Deployment(tmp_path, store="firestore", instances=2, parts=["icp", "evm"]) as deployment,
         httpx.AsyncClient(headers=headers, timeout=60, trust_env=False) as http,
     ):
         bank, oracle = Bank(deployment, http), deployment.parts["icp"].handle
@@ -113,13 +155,22 @@ async def test_no_drop_is_lost_or_made_when_processes_are_killed_under_load(
         bank.wallets.update(dict.fromkeys(customers, 100 * XRP))
         await asyncio.gather(*(bank.deposit(each, OPENING_DEPOSIT) for each in customers))
 
+        await deployment.cloud.fire(SWEEP)
+        base = Dollars(deployment, lambda sandbox, wallet: agents.register(sandbox, wallet=wallet))
+        in_usdc = [await base.agent(usdc) for usdc in (0, 100, 0)]
+        in_xrp = [await agents.register(deployment) for _ in range(3)]
+        bank.dollars.update({in_usdc[1]: 100 * DOLLAR})
+        bank.traders.update(dict.fromkeys(in_xrp, 100 * XRP))
+
         stop, opening = asyncio.Event(), bank.done.copy()
         async with asyncio.TaskGroup() as load:
             load.create_task(bank.kill_under_load(stop))
+            load.create_task(bank.keep_hiring(in_usdc, "USDC", [50, None, 0, 100], stop))
+            load.create_task(bank.keep_hiring(in_xrp, "XRP", [0, 100, None], stop))
             for each in customers * 2:
                 load.create_task(bank.keep_busy(each, stop))
         assert bank.cut_off, "no kill met a call in flight"
-        assert len(bank.done - opening) == 4, "one kind of call never succeeded"
+        assert len(bank.done - opening) == 12, "one kind of call never succeeded"
 
         for each in customers:
             info = await bank.call(each, "account_get_info")
@@ -137,6 +188,14 @@ async def test_no_drop_is_lost_or_made_when_processes_are_killed_under_load(
             bank.accounts[each] += int(claim["amount_claimed"])
             await bank.withdraw(each, bank.accounts[each])
             assert await each.balance_drops() == bank.wallets[each]
+        await deployment.advance(84 * 3_600)  # XRP that was ruled back waits for its deadline.
+        for each in in_xrp:
+            assert await each.balance_drops() == bank.traders[each]
+        for each in in_usdc:
+            assert await base.usdc(each.address) == bank.dollars[each]
+        assert await base.usdc(base.treasury) == bank.fees["USDC"]
+        assert await treasury_drops(deployment) == TREASURY_DROPS + bank.fees["XRP"]
+        print(f"{bank.done.total()} calls, {bank.cut_off} cut off, {dict(bank.rulings)}")  # noqa: T201
         solvency = await bank.call(customers[0], "platform_solvency")
         assert (solvency["held"], solvency["owed"], solvency["outgoing"]) == ("0", "0", "0")
         assert await balance_drops(deployment, solvency["custody"]) == XRP

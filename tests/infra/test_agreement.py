@@ -16,6 +16,7 @@ from mangrove.server.worker import SweepPrompt
 from mangrove.store.indexes import index_file
 from mangrove.tasks.runner import JOB_TIMEOUT_SECONDS
 from mangrove.watchdog.models import ALERTS
+from tests.support.secrets import KMS_ALGORITHMS
 from tests.support.terraform import REPOSITORY, Workspace
 
 pytestmark = pytest.mark.slow
@@ -176,6 +177,7 @@ def test_the_guide_names_each_secret_and_its_readers(deployments):
 def test_a_restore_sets_aside_all_that_belongs_to_the_old_database(deployment):
     page = (REPOSITORY / "docs/operators/recovery.md").read_text()
     [told] = re.findall(r"module\.mangrove\.google_firestore_\{(.+)\}", page)
+    assert f"_{{{told}}}" in (REPOSITORY / "infra/adopt.sh").read_text()
     found = (re.match(r"google_firestore_([\w.]+)", e["address"]) for e in deployment.resources)
     assert set(told.split(",")) == {each[1] for each in found if each}
 
@@ -205,7 +207,10 @@ def test_each_account_has_these_grants_and_no_others(deployment, settings_of):
         "mcp_entry": enqueues
         | {port.SEALING_KEYS, "storage.objectViewer", "storage.objectCreator"}
         | (api_keys - {""}),
-        "settlement": enqueues | {port.SEALING_KEYS, "storage.objectUser"} | wallet_keys,
+        "settlement": enqueues
+        | {port.SEALING_KEYS, "storage.objectUser", "datastore.backupsViewer"}
+        | wallet_keys
+        | ({"cloudkms.signerVerifier"} if settings_of("settlement").kms_key_ring else set()),
         "sync_fixtures": enqueues | {port.FOOTBALL_DATA_TOKEN},
         "resolve_markets": enqueues | {port.FOOTBALL_DATA_TOKEN},
         "metrics_rollup": runs | {"storage.objectUser"},
@@ -214,11 +219,37 @@ def test_each_account_has_these_grants_and_no_others(deployment, settings_of):
     }
 
 
+def test_a_responder_reaches_the_database_and_the_settings_and_nothing_else(deployments):
+    resources = deployments["a_team_with_a_domain_and_a_budget"].resources
+    grants = [
+        each["values"] for each in resources if each["values"].get("member", "")[:6] == "group:"
+    ]
+    assert {each["role"]: each["condition"][0]["expression"].split("/")[-1] for each in grants} == {
+        "roles/datastore.user": 'mangrove"',
+        "roles/storage.objectViewer": 'foundation.json"',
+    }
+
+
+def test_on_mainnet_each_wallet_has_a_key_in_kms_on_its_chains_curve(deployment, settings_of):
+    settings, keys = settings_of("settlement"), deployment.all("google_kms_crypto_key")
+    curves = {each["name"]: each["version_template"][0]["algorithm"] for each in keys}
+    assert curves == (KMS_ALGORITHMS if settings.network == "mainnet" else {})
+    assert {each["key_ring"] for each in keys} == {settings.kms_key_ring} - {""}
+
+
+def test_waiting_calls_leave_room_for_others(deployment, settings_of):
+    [template] = deployment.one("google_cloud_run_v2_service")["template"]
+    room = template["max_instance_request_concurrency"] - settings_of("mcp_entry").max_waiting_calls
+    assert room == 80
+
+
 def test_each_alert_has_a_policy_that_links_its_runbook(deployment):
     runbooks = (REPOSITORY / "docs/operators/runbooks.md").read_text()
     anchors = [each.lower().replace(" ", "-") for each in re.findall("^## (.+)", runbooks, re.M)]
     service = functions(deployment)["settlement"]["name"]
     watched = []
+    for policy in deployment.all("google_monitoring_alert_policy"):
+        assert set(re.findall(r"#([\w-]+)\)", policy["documentation"][0]["content"])) <= {*anchors}
     for policy in deployment.all("google_monitoring_alert_policy"):
         for log in policy["conditions"][0]["condition_matched_log"]:
             for alert in re.findall(r'jsonPayload\.alert="(\w+)"', log["filter"]):

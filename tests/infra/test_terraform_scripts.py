@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -20,6 +21,9 @@ echo "$call" >>"$HOME/calls"
 case "$call" in
   *"$FAILING"*) exit 1 ;;
   *"output -json foundation") cat "$HOME/foundation.json" ;;
+  *"storage cat"*) cat "$HOME/foundation.json" ;;
+  *"composite list"*) cat "$HOME/indexes.json" ;;
+  *"state list") echo module.mangrove.google_firestore_database.this ;;
   *"buckets list"*) cat "$HOME/buckets" ;;
   *"buckets create"*) echo "${4#gs://}" >>"$HOME/buckets" ;;
   *"versions list"*) ls "$HOME/secrets" | grep -x "$4" || true ;;
@@ -127,3 +131,51 @@ def test_admin_works_on_the_database_that_the_operator_names(deploy, tmp_path):
     )
     given = (tmp_path / "environment").read_text().split("\0")
     assert "MANGROVE_FIRESTORE_DATABASE=restored" in given
+
+
+def run_script(tmp_path, *command):
+    variables = {"PATH": f"{tmp_path}/.venv/bin:{os.defpath}", "HOME": str(tmp_path)}
+    (tmp_path / "calls").write_text("")
+    subprocess.run(
+        [tmp_path / "infra" / command[0], *command[1:]],
+        env=variables | {"FAILING": "nothing fails"},
+        capture_output=True,
+        check=True,
+    )
+    return (tmp_path / "calls").read_text().splitlines()
+
+
+def test_a_second_engineer_pauses_with_no_terraform_and_no_secret(deploy, tmp_path, foundation):
+    (tmp_path / ".venv/bin/terraform").unlink()
+    calls = run_script(tmp_path, "admin.sh", "--project", "acme-mangrove", "pause", "all")
+    assert calls == [
+        "gcloud storage cat --project acme-mangrove "
+        f"gs://{foundation['sources_bucket']}/foundation.json",
+        "mangrove admin pause all",
+    ]
+    assert "MANGROVE_STORE=firestore" in (tmp_path / "environment").read_text().split("\0")
+
+
+def test_a_restored_database_is_paused_and_then_takes_the_old_ones_place(deploy, tmp_path):
+    deploy()
+    shutil.copy(REPOSITORY / "firestore.indexes.json", tmp_path)
+    copy = "projects/acme-mangrove/databases/restored"
+    fields = [
+        {"fieldPath": each, "order": "ASCENDING"} for each in ("state", "closes_at", "__name__")
+    ]
+    listed = [
+        {"name": f"{copy}/collectionGroups/{collection}/indexes/abc", "fields": fields}
+        for collection in ("markets", "dropped")
+    ]
+    (tmp_path / "indexes.json").write_text(json.dumps(listed))
+    calls = run_script(tmp_path, "adopt.sh", "restored", "2027-01-31T04:00:00Z")
+    changes = [each for each in calls if re.search("admin adopt|state rm|import", each)]
+    assert [each.split(" ", 2)[2] for each in changes] == [
+        "adopt 2027-01-31T04:00:00Z",
+        "state rm module.mangrove.google_firestore_database.this",
+        f"import module.mangrove.google_firestore_database.this {copy}",
+        'import module.mangrove.google_firestore_index.composite["markets/state:ASCENDING/'
+        f'closes_at:ASCENDING"] {listed[0]["name"]}',
+    ]
+    chosen = (tmp_path / "infra/terraform/example/database.auto.tfvars.json").read_text()
+    assert json.loads(chosen) == {"firestore_database": "restored"}

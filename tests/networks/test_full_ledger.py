@@ -32,6 +32,7 @@ async def ended(agent, reply):
 
 
 async def test_on_a_full_ledger_a_sale_costs_the_operator_what_it_does_on_a_quiet_one(world, sale):
+    await world.advance(60)  # The first sweep makes the operator's tickets.
     world.ledger.set_traffic(FULL)
     assert int((await ledger_call(world, "fee"))["drops"]["open_ledger_fee"]) > 5_000
     before = await balance_drops(world, world.operator_address)

@@ -9,6 +9,7 @@ from mangrove.agents.inbox import InboxReader, notify
 from mangrove.core.clock import SystemClock
 from mangrove.store.database import Database
 from mangrove.store.sqlite import SqliteStore
+from mangrove.toolkit.call import Call, Caller
 
 
 @pytest.fixture
@@ -33,8 +34,10 @@ async def test_each_event_of_each_linked_wallet_is_read_exactly_once(db, seed):
 
     async def read_page():
         nonlocal cursor
-        reader = InboxReader(db, addresses_of)
-        page = await reader.read("agent", cursor, limit=dice.randint(1, 4), wait_seconds=0)
+        reader = InboxReader(db, addresses_of, None)
+        page = await reader.read(
+            Call(Caller("agent", "key"), "", 0), cursor, limit=dice.randint(1, 4), wait_seconds=0
+        )
         cursor = page.cursor
         read.extend((event.address, event.data["number"]) for event in page.events)
         return page.events

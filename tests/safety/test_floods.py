@@ -124,3 +124,11 @@ async def test_a_stalled_connection_is_closed(world, monkeypatch, sent):
         await reader.read()
     assert reader.at_eof()
     writer.close()
+
+
+async def test_headers_without_end_are_refused(world):
+    reader, writer = await asyncio.open_connection("127.0.0.1", httpx.URL(world.urls[0]).port)
+    writer.write(b"POST /mcp HTTP/1.1\r\nX-Filler: " + b"a" * 70_000)
+    async with asyncio.timeout(5):
+        assert b"400" in await reader.readline()
+    writer.close()

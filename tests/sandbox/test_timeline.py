@@ -80,6 +80,7 @@ async def test_a_job_whose_task_was_lost_still_runs(alarms):
 
 
 async def test_idle_days_are_crossed_in_one_step(alarms, monkeypatch):
+    await alarms.sandbox.advance(60)  # The first sweep makes the operator's tickets.
     clock, moves = alarms.sandbox.clock, set()
     move_to = clock.move_to
     monkeypatch.setattr(clock, "move_to", lambda instant: moves.add(instant) or move_to(instant))

@@ -18,6 +18,7 @@ from mangrove.agents.limits import RateLimits
 from mangrove.agents.revocations import Revocations
 from mangrove.agents.service import Agents
 from mangrove.agents.tools import TOOLS as AGENT_TOOLS
+from mangrove.agents.waiters import Waiters
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
@@ -165,7 +166,7 @@ class Instance:
             Sealer: sealer,
             AccessTokens: AccessTokens(agents, sealer, self.clock, settings.public_url),
             RateLimits: RateLimits(self.db, settings),
-            InboxReader: InboxReader(self.db, addresses_of),
+            InboxReader: InboxReader(self.db, addresses_of, Waiters(self.db.store, 100)),
         }.__getitem__
 
     @asynccontextmanager

@@ -1,5 +1,7 @@
 from pathlib import Path
 
+import mangrove.bootstrap  # noqa: F401
+from mangrove.admin.migration import record_kinds
 from mangrove.store.indexes import index_file, render
 from mangrove.store.port import Query
 
@@ -21,7 +23,7 @@ def test_a_query_on_several_fields_gets_one_composite_index_with_its_order_last(
 
 
 def test_only_queried_fields_stay_indexed_and_purge_at_is_a_ttl():
-    generated = index_file([Query("due", "things", (("at", "<="),), "at")], ["things"])
+    generated = index_file([Query("due", "things", (("at", "<="),), "at")], ["things"], [])
     ascending = {"order": "ASCENDING", "queryScope": "COLLECTION"}
     assert generated["indexes"] == []
     assert generated["fieldOverrides"] == [
@@ -29,3 +31,9 @@ def test_only_queried_fields_stay_indexed_and_purge_at_is_a_ttl():
         {"collectionGroup": "things", "fieldPath": "at", "indexes": [ascending]},
         {"collectionGroup": "things", "fieldPath": "purge_at", "indexes": [], "ttl": True},
     ]
+
+
+def test_no_collection_keeps_an_index_on_every_field():
+    overrides = index_file()["fieldOverrides"]
+    exempt = {each["collectionGroup"] for each in overrides if each["fieldPath"] == "*"}
+    assert exempt == {kind.collection for kind in record_kinds()}

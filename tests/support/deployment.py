@@ -59,6 +59,8 @@ class Process:
         self.port = self._held.getsockname()[1]
         self.origin = f"http://{HOST}:{self.port}"
         self.env = {}
+        self.library = None
+        """A folder with another release's `mangrove`, for its next start."""
         python, self._folder = source(BUNDLE_OF.get(component, component))
         framework = ["-m", "functions_framework", "--target", component]
         self._command = [python, *(["main.py"] if component == "mcp_entry" else framework)]
@@ -76,6 +78,8 @@ class Process:
 
     async def start(self):
         env = {**self.env, "HOST": HOST, "PORT": str(self.port)}
+        if self.library:
+            env["PYTHONPATH"] += f"{os.pathsep}{self.library}"
         with self._log.open("a") as log:
             self._process = await asyncio.create_subprocess_exec(
                 *self._command, cwd=self._folder, env=env, stdout=log, stderr=log, process_group=0
@@ -173,8 +177,9 @@ class Deployment:
         stack.push_async_callback(self.observer.close)
         schedules = Schedules(self.cloud, self.observer, football="icp" in self.parts)
         schedules.create()
+        followers = [self._chain.follow, *(f for p in self.parts.values() for f in p.followers)]
         self._timeline = Timeline(
-            self.clock, self.cloud, schedules, self.observer.db, [self._chain.follow], []
+            self.clock, self.cloud, schedules, self.observer.db, followers, []
         )
         async with asyncio.TaskGroup() as starting:
             for each in self.processes:

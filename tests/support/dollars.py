@@ -28,7 +28,7 @@ class Dollars(Base):
     def __init__(self, sandbox, new_agent):
         super().__init__(sandbox)
         self._new_agent = new_agent
-        self.treasury = sandbox.worker.settings.treasury_base_address
+        self.treasury = sandbox.parts["evm"].settings["treasury_base_address"]
 
     @classmethod
     async def start(cls, start_sandbox, new_agent, **options):

@@ -67,6 +67,10 @@ class Deployment:
             await empty.close()
         await self._run(store, place)
 
+    async def restart_on(self, store, **place):
+        await self.stop()
+        await self._run(store, place)
+
     async def reconcile(self, apply=False):
         """With services of its own, as the command has."""
         services = build_services(self.worker.settings, clock=self.clock)

@@ -209,3 +209,21 @@ async def test_a_job_that_is_always_due_cannot_spin_a_sweep(world):
     await world.schedule("again", "a")
     await world.runner.sweep()
     assert 1 < len(world.done) <= limits.SWEEP_MAX_RUNS_OF_ONE_JOB
+
+
+async def test_a_sweep_hands_its_backlog_to_the_queue(world, monkeypatch):
+    monkeypatch.setattr(limits, "_PAGE_SIZE", 4)
+    monkeypatch.setattr(limits, "SWEEP_MAX_RUNS", 4)
+    await world.schedule("work", *"abcdefghij")
+    await world.runner.sweep()
+    assert [job_id for job_id, _ in world.prompts] == [f"work:{each}" for each in "efghij"]
+
+
+async def test_a_commit_prompts_a_job_once_and_not_one_that_it_has_finished(world):
+    async def write(tx):
+        for subject in "aab":
+            world.jobs.schedule(tx, "work", subject)
+        world.jobs.finish(tx, "work", "b")
+
+    await world.db.transact(write)
+    assert world.prompts == [("work:a", 0)]

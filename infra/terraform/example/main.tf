@@ -4,7 +4,7 @@ terraform {
   required_providers {
     google = {
       source  = "hashicorp/google"
-      version = "~> 7.33"
+      version = "7.33.0" # In place of a lock file, so that every engineer gets the same.
     }
   }
 
@@ -24,6 +24,8 @@ module "mangrove" {
   project        = var.project
   bundles_folder = "${path.root}/../../../dist/bundles"
   image          = var.image
+
+  firestore_database = var.firestore_database
 
   treasury_address         = var.treasury_address
   custody_address          = var.custody_address

@@ -7,3 +7,8 @@ output "foundation" {
   description = "Read by infra/deploy.sh and infra/admin.sh."
   value       = module.mangrove.foundation
 }
+
+output "load_balancer_address" {
+  description = "Where the A record of `domain` must point."
+  value       = module.mangrove.load_balancer_address
+}

@@ -33,3 +33,9 @@ variable "solana_fee_payer_address" {
   type        = string
   default     = ""
 }
+
+variable "firestore_database" {
+  description = "The database's name. infra/adopt.sh writes it."
+  type        = string
+  default     = "mangrove"
+}

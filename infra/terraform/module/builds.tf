@@ -4,6 +4,25 @@ resource "google_artifact_registry_repository" "images" {
   repository_id = "mangrove"
   format        = "DOCKER"
 
+  cleanup_policies {
+    id     = "old"
+    action = "DELETE"
+
+    condition {
+      older_than = "${90 * 86400}s"
+    }
+  }
+
+  # However old they are, what runs and what a rollback needs are kept.
+  cleanup_policies {
+    id     = "latest"
+    action = "KEEP"
+
+    most_recent_versions {
+      keep_count = 20
+    }
+  }
+
   depends_on = [google_project_service.api]
 }
 

@@ -102,3 +102,9 @@ resource "google_project_iam_member" "database" {
     expression = "resource.name == \"projects/${var.project}/databases/${google_firestore_database.this.name}\""
   }
 }
+
+resource "google_project_iam_member" "backups" {
+  project = var.project
+  role    = "roles/datastore.backupsViewer"
+  member  = google_service_account.component["settlement"].member
+}

@@ -5,16 +5,18 @@ resource "google_cloud_run_v2_service" "entrypoint" {
   deletion_protection = var.deletion_protection
 
   # Reached directly, a service that trusts two proxies would believe a forged X-Forwarded-For.
-  ingress = var.behind_load_balancer ? "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER" : "INGRESS_TRAFFIC_ALL"
+  ingress = local.behind_load_balancer ? "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER" : "INGRESS_TRAFFIC_ALL"
 
   # Agents bring Mangrove's API keys. Unlike a grant to allUsers, this also works in an
   # organization that restricts sharing to its own domain.
   invoker_iam_disabled = true
 
   template {
-    service_account                  = google_service_account.component["mcp_entry"].email
-    max_instance_request_concurrency = 80
-    timeout                          = "600s"
+    service_account = google_service_account.component["mcp_entry"].email
+    timeout         = "600s"
+
+    # Calls that wait on the inbox cost next to nothing, and never take the last 80 places.
+    max_instance_request_concurrency = min(1000, 80 + tonumber(lookup(var.settings, "max_waiting_calls", 600)))
 
     scaling {
       min_instance_count = var.entrypoint_min_instances
@@ -25,7 +27,7 @@ resource "google_cloud_run_v2_service" "entrypoint" {
       image = var.image
 
       resources {
-        limits            = { cpu = "1", memory = "2Gi" }
+        limits            = { cpu = "1", memory = "${var.search_memory_gib}Gi" }
         cpu_idle          = !var.entrypoint_cpu_always_allocated
         startup_cpu_boost = true
       }

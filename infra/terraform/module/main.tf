@@ -2,11 +2,16 @@ locals {
   # A git source brings the whole repository, so its generated files are always beside the module.
   repository = "${path.module}/../../.."
 
-  apis = [
-    "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler",
-    "cloudtasks", "cloudtrace", "firestore", "iam", "iamcredentials", "logging", "monitoring",
-    "run", "secretmanager", "storage", "telemetry",
-  ]
+  apis = concat(
+    [
+      "artifactregistry", "cloudbuild", "cloudfunctions", "cloudresourcemanager", "cloudscheduler",
+      "cloudtasks", "cloudtrace", "firestore", "iam", "iamcredentials", "logging", "monitoring",
+      "run", "secretmanager", "storage", "telemetry",
+    ],
+    local.uses_kms ? ["cloudkms"] : [],
+    var.domain == "" ? [] : ["compute"],
+    var.monthly_budget == 0 ? [] : ["billingbudgets", "cloudbilling"],
+  )
 
   # Keyed by target. Settlement's time limit is a job's 20 minutes and one more.
   functions = {
@@ -42,7 +47,7 @@ locals {
       schedule        = "*/2 * * * *"
       body            = {}
       cpus            = 1
-      memory          = "2Gi"
+      memory          = "${var.search_memory_gib}Gi"
       concurrency     = 2
       timeout_seconds = 600
     }
@@ -55,7 +60,9 @@ locals {
   hosts = { for each, name in local.names : each => "${name}-${data.google_project.this.number}.${var.region}.run.app" }
   urls  = { for each, host in local.hosts : each => "https://${host}" }
 
-  public_url = coalesce(var.public_url, local.urls.mcp_entry)
+  own_url              = var.domain == "" ? var.public_url : "https://${var.domain}"
+  public_url           = coalesce(local.own_url, local.urls.mcp_entry)
+  behind_load_balancer = var.behind_load_balancer || var.domain != ""
 }
 
 data "google_project" "this" {
@@ -91,8 +98,11 @@ resource "terraform_data" "foundation" {
     google_firestore_backup_schedule.daily,
     google_firestore_field.override,
     google_firestore_index.composite,
+    google_kms_crypto_key.wallet,
+    google_kms_key_ring_iam_member.signer,
     google_project_iam_audit_config.database,
     google_project_iam_audit_config.secrets,
+    google_project_iam_member.backups,
     google_project_iam_member.builder_logs,
     google_project_iam_member.builder_sources,
     google_project_iam_member.database,

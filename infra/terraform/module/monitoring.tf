@@ -7,6 +7,12 @@ locals {
     stale_oracle         = { severity = "WARNING", title = "The football feed is stale" }
     low_operator_wallet  = { severity = "WARNING", title = "The operator's wallet is low" }
     insolvent            = { severity = "CRITICAL", title = "Custody holds less than is owed" }
+    stale_backup         = { severity = "ERROR", title = "The daily backup has failed" }
+  }
+
+  thresholds = {
+    server_errors = { title = "A service answers 5xx", series = local.series.failures, above = 0.1 }
+    deep_queue    = { title = "Tasks are piling up", series = local.series.queue, above = 1000 }
   }
 
   channels = concat(
@@ -155,5 +161,85 @@ resource "google_monitoring_alert_policy" "endpoint_down" {
   documentation {
     mime_type = "text/markdown"
     content   = "${local.public_url}/health names the failing check. If it does not answer, read the logs of ${local.names.mcp_entry}. Releases and refunds that were already asked for do not need the endpoint."
+  }
+}
+
+resource "google_monitoring_alert_policy" "threshold" {
+  for_each = local.thresholds
+
+  project               = var.project
+  display_name          = "Mangrove: ${each.value.title}"
+  severity              = "ERROR"
+  combiner              = "OR"
+  notification_channels = local.channels
+
+  conditions {
+    display_name = each.key
+
+    condition_threshold {
+      filter          = each.value.series.filter
+      comparison      = "COMPARISON_GT"
+      threshold_value = each.value.above
+      duration        = "300s"
+
+      aggregations {
+        alignment_period     = "60s"
+        per_series_aligner   = each.value.series.align
+        cross_series_reducer = "REDUCE_SUM"
+        group_by_fields      = each.value.series.by
+      }
+    }
+  }
+
+  documentation {
+    mime_type = "text/markdown"
+    content   = "${each.value.title}. Follow [its runbook](${var.runbooks_url}#${replace(each.key, "_", "-")})."
+  }
+
+  depends_on = [google_project_service.api]
+}
+
+# A schedule that is paused or deleted logs no error.
+resource "google_monitoring_alert_policy" "silent_sweep" {
+  project               = var.project
+  display_name          = "Mangrove: The sweep is silent"
+  severity              = "CRITICAL"
+  combiner              = "OR"
+  notification_channels = local.channels
+
+  conditions {
+    display_name = "silent_sweep"
+
+    condition_absent {
+      filter   = local.series.sweeps.filter
+      duration = "600s"
+
+      aggregations {
+        alignment_period   = "60s"
+        per_series_aligner = "ALIGN_SUM"
+      }
+    }
+  }
+
+  # A counter of log lines may go on for a while at 0.
+  conditions {
+    display_name = "no sweep in ten minutes"
+
+    condition_threshold {
+      filter          = local.series.sweeps.filter
+      comparison      = "COMPARISON_LT"
+      threshold_value = 1
+      duration        = "60s"
+
+      aggregations {
+        alignment_period   = "600s"
+        per_series_aligner = "ALIGN_SUM"
+      }
+    }
+  }
+
+  documentation {
+    mime_type = "text/markdown"
+    content   = "No refund is sent, and no alert about money is raised. Follow [its runbook](${var.runbooks_url}#silent-sweep)."
   }
 }

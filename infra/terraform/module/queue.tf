@@ -9,7 +9,7 @@ resource "google_cloud_tasks_queue" "settlement" {
   name     = "settlement"
 
   rate_limits {
-    max_dispatches_per_second = 100
+    max_dispatches_per_second = 500
     # Tasks leave room in each instance for the sweep.
     max_concurrent_dispatches = var.max_instances.settlement * (local.functions.settlement.concurrency - 2)
   }

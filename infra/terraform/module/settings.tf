@@ -13,6 +13,7 @@ locals {
       "invoker_service_account", "network", "project", "public_url", "region", "settlement_queue",
       "snapshot_bucket", "solana_fee_payer_address", "store", "treasury_address", "trusted_proxies",
     ],
+    ["expects_backups", "kms_key_ring"],
     [for target in keys(local.functions) : "${target}_url"],
     [for service in local.keyed_services : "${service}_api_key_secret"],
     ["cloud_emulator_host", "files_bucket", "files_folder", "oidc_keys_url", "snapshot_folder", "sqlite_path", "xrpl_standalone"],
@@ -28,7 +29,8 @@ locals {
       for name, value in {
         custody_address          = var.custody_address
         solana_fee_payer_address = var.solana_fee_payer_address
-        extra_hosts              = var.public_url == "" ? "" : local.hosts.mcp_entry
+        extra_hosts              = local.own_url == "" ? "" : local.hosts.mcp_entry
+        kms_key_ring             = local.uses_kms ? "projects/${var.project}/locations/${var.region}/keyRings/${google_kms_key_ring.wallets[0].name}" : ""
       } : name => value if value != ""
     },
     {
@@ -42,7 +44,8 @@ locals {
       files_bucket            = google_storage_bucket.files.name
       snapshot_bucket         = google_storage_bucket.snapshots.name
       public_url              = local.public_url
-      trusted_proxies         = var.behind_load_balancer ? "2" : "1"
+      trusted_proxies         = local.behind_load_balancer ? "2" : "1"
+      expects_backups         = "true"
       network                 = var.network
       allow_mainnet           = tostring(var.allow_mainnet)
       treasury_address        = var.treasury_address
@@ -51,10 +54,14 @@ locals {
 
   given_settings = concat([for name, value in var.settings : name if value != ""], tolist(var.secret_settings))
 
-  # A chain with no facilitator needs a key of the operator's to pay its network fees.
+  # A chain with no facilitator needs a key of the operator's to pay its network fees. So does
+  # escrow on Base.
   init_options = [
     for chain, option in { base = "--evm", solana = "--solana" } : option
-    if contains(local.given_settings, "${chain}_rpc_url") && !contains(local.given_settings, "${chain}_facilitator_url")
+    if contains(local.given_settings, "${chain}_rpc_url") && (
+      !contains(local.given_settings, "${chain}_facilitator_url") ||
+      (chain == "base" && contains(local.given_settings, "treasury_base_address"))
+    )
   ]
 
   environment = {

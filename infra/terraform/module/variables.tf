@@ -143,6 +143,72 @@ variable "behind_load_balancer" {
   }
 }
 
+variable "domain" {
+  description = "A host for the module's own load balancer, with a certificate and Cloud Armor. It closes the run.app URL."
+  type        = string
+  default     = ""
+
+  validation {
+    condition     = can(regex("^([a-z0-9-]+(\\.[a-z0-9-]+)+)?$", var.domain))
+    error_message = "Give a lower-case host, with no https:// and no path."
+  }
+
+  validation {
+    condition     = var.domain == "" || var.public_url == ""
+    error_message = "Set domain for the module's load balancer, or public_url for your own, not both."
+  }
+}
+
+variable "requests_per_minute" {
+  description = "With `domain`, how many requests Cloud Armor lets one address make."
+  type        = number
+  default     = 6000
+
+  validation {
+    condition     = var.requests_per_minute >= 1 && var.requests_per_minute <= 1000000 && floor(var.requests_per_minute) == var.requests_per_minute
+    error_message = "Give a whole number from 1 to 1,000,000."
+  }
+}
+
+variable "keys_in_kms" {
+  description = "Whether new wallet keys are made in Cloud KMS. Unset means on mainnet only."
+  type        = bool
+  default     = null
+}
+
+variable "responders" {
+  description = "Who may pause and resume from a fresh clone, such as `user:ana@example.com`. They can write the database."
+  type        = set(string)
+  default     = []
+
+  validation {
+    condition     = alltrue([for member in var.responders : can(regex("^(user|group|serviceAccount):[^@\\s]+@[^@\\s]+$", member))])
+    error_message = "Each is user:, group: or serviceAccount: and an email address."
+  }
+}
+
+variable "monthly_budget" {
+  description = "A month's spending at which to warn, in the billing account's currency. 0 makes no budget."
+  type        = number
+  default     = 0
+
+  validation {
+    condition     = var.monthly_budget >= 0 && floor(var.monthly_budget) == var.monthly_budget
+    error_message = "Give a whole amount, or 0."
+  }
+}
+
+variable "search_memory_gib" {
+  description = "The memory of the entrypoint and the rollup, which each hold the search index. A million listings want 4."
+  type        = number
+  default     = 2
+
+  validation {
+    condition     = contains([2, 3, 4], var.search_memory_gib)
+    error_message = "With one CPU it is 2, 3 or 4."
+  }
+}
+
 variable "settings" {
   description = "Other settings, in lower case and without `MANGROVE_`. Their values enter the state."
   type        = map(string)

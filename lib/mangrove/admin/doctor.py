@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import starmap
@@ -13,9 +14,10 @@ from mangrove.admin.keys import KeyKind
 from mangrove.chains.icp.keys import normal_principal
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.clock import DAY, iso
-from mangrove.core.errors import MangroveError, invalid
+from mangrove.core.errors import MangroveError, UnavailableError, invalid
 from mangrove.core.google import GoogleClient, GoogleError
 from mangrove.core.settings import Settings
+from mangrove.operations.own_keys import OwnKeys
 from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.markets.feed import FeedHealth
 from mangrove.predictions.sources.opening import open_source
@@ -119,10 +121,22 @@ def _betting_checks(services: Services) -> Iterator[_Check]:
 
 
 async def _key(services: Services, kind: KeyKind, address: str | None) -> str | None:
-    names = await asyncio.to_thread(kind.names, await services.secrets.get(kind.secret))
-    if address is None or address in names:
-        return None
-    return f"It is the key of {names[0]}, but the settings name {address or 'no address'}."
+    names = await kind.names(services, await services.secrets.get(kind.secret))
+    if address is not None and address not in names:
+        return f"It is the key of {names[0]}, but the settings name {address or 'no address'}."
+    if kind in (keys.OPERATOR_XRPL, keys.CUSTODY_XRPL):
+        return await _ledgers_objection(services, kind.secret)
+    return None
+
+
+async def _ledgers_objection(services: Services, secret: str) -> str | None:
+    own = await services.get(OwnKeys).xrpl(secret)
+    with suppress(UnavailableError):  # The chain has a check of its own.
+        client = services.get(XrplNetworks).get(services.settings.network)
+        account = await client.account(own.address)
+        if account and not account.accepts_key(own.keys[0].address):
+            return f"The ledger does not accept its newest key for {own.address}."
+    return None
 
 
 async def _queue(settings: Settings) -> str | None:
@@ -171,7 +185,7 @@ async def _payee(services: Services, address: str) -> str | None:
 
 
 async def _solvency(services: Services) -> str | None:
-    books = await services.get(Funds).solvency.check()
+    books = await services.get(Funds).solvency.read()
     return None if books.solvent else f"Custody holds {books.held}, and owes {books.owed}."
 
 

@@ -1,20 +1,22 @@
 """Makes the operator's keys, and rotates the one that seals."""
 
+import asyncio
 import os
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mangrove.admin.audit import audit
-from mangrove.chains.evm.keys import EvmKey
+from mangrove.chains.evm import keys as evm_keys
 from mangrove.chains.evm.networks import BASE
-from mangrove.chains.icp.keys import keys_from_hex
-from mangrove.chains.solana.keys import SolanaKey
+from mangrove.chains.solana import keys as solana_keys
 from mangrove.chains.xrpl.keys import XrplKey
 from mangrove.core.errors import invalid
+from mangrove.operations.own_keys import OwnKeys, not_a_key
 from mangrove.registry import Services
 from mangrove.secrets import port
+from mangrove.secrets.kms import Kms
 from mangrove.secrets.sealing import key_ids, merge_keyrings, new_keyring, rotate_keyring
 from mangrove.secrets.secret_manager import variable_of
 from mangrove.secrets.versions import SecretVersions
@@ -25,45 +27,50 @@ from mangrove.store.transaction import Transaction
 class KeyKind:
     secret: str
     generate: Callable[[], str]
-    readings: Callable[[str], list[str]]
-    """The public names that a value may have, the usual one first."""
+    readings: Callable[[OwnKeys, str, str], Awaitable[list[str]]]
+    """The public names that a secret's value may have, the usual one first."""
 
-    def names(self, value: str) -> list[str]:
-        try:
-            return self.readings(value)
-        except ValueError:
-            raise invalid(
-                f"The secret {self.secret} does not hold a key of its kind.",
-                "Add the right value as a new version.",
-            ) from None
+    async def names(self, services: Services, value: str) -> list[str]:
+        return await self.readings(services.get(OwnKeys), self.secret, value)
 
-
-def _new_solana_key() -> str:
-    from solders.keypair import Keypair
-
-    return str(Keypair())
+    async def make(self, services: Services) -> str:
+        """A seed, or the name of a new version in Cloud KMS, whose key has the secret's name."""
+        ring = services.settings.kms_key_ring
+        if not ring or self is SEALING:
+            return await asyncio.to_thread(self.generate)
+        async with aclosing(Kms(services.settings)) as kms:
+            return await kms.new_version(f"{ring}/cryptoKeys/{self.secret}")
 
 
-def _xrpl_key(secret: str) -> KeyKind:
-    return KeyKind(
-        secret, lambda: XrplKey.generate().seed, lambda seed: [XrplKey.from_seed(seed).address]
-    )
+async def _sealing_ids(_keys: OwnKeys, secret: str, value: str) -> list[str]:
+    try:
+        return key_ids(value)
+    except ValueError:
+        raise not_a_key(secret) from None
 
 
-SEALING = KeyKind(port.SEALING_KEYS, new_keyring, key_ids)
-OPERATOR_XRPL = _xrpl_key(port.OPERATOR_XRPL_SEED)
-CUSTODY_XRPL = _xrpl_key(port.CUSTODY_XRPL_SEED)
-CUSTODY_ICP = KeyKind(
-    port.CUSTODY_ICP_KEY, secrets.token_hex, lambda key: [k.address for k in keys_from_hex(key)]
-)
-OPERATOR_EVM = KeyKind(
-    port.OPERATOR_EVM_KEY,
-    lambda: f"0x{secrets.token_hex(32)}",
-    lambda key: [EvmKey(key, BASE).address],
-)
-OPERATOR_SOLANA = KeyKind(
-    port.OPERATOR_SOLANA_KEY, _new_solana_key, lambda key: [SolanaKey.from_seed(key).address]
-)
+async def _xrpl_account(keys: OwnKeys, secret: str, value: str) -> list[str]:
+    return [(await keys.xrpl_in(secret, value)).address]
+
+
+async def _principals(keys: OwnKeys, secret: str, value: str) -> list[str]:
+    return [key.address for key in await keys.icp_in(secret, value)]
+
+
+async def _evm_addresses(keys: OwnKeys, secret: str, value: str) -> list[str]:
+    return [key.address for key in await keys.evm_in(secret, value, BASE)]
+
+
+async def _fee_payer(keys: OwnKeys, secret: str, value: str) -> list[str]:
+    return [(await keys.solana_in(secret, value)).address]
+
+
+SEALING = KeyKind(port.SEALING_KEYS, new_keyring, _sealing_ids)
+OPERATOR_XRPL = KeyKind(port.OPERATOR_XRPL_SEED, lambda: XrplKey.generate().seed, _xrpl_account)
+CUSTODY_XRPL = replace(OPERATOR_XRPL, secret=port.CUSTODY_XRPL_SEED)
+CUSTODY_ICP = KeyKind(port.CUSTODY_ICP_KEY, secrets.token_hex, _principals)
+OPERATOR_EVM = KeyKind(port.OPERATOR_EVM_KEY, evm_keys.new_seed, _evm_addresses)
+OPERATOR_SOLANA = KeyKind(port.OPERATOR_SOLANA_KEY, solana_keys.new_seed, _fee_payer)
 
 
 def refuse_variable(secret: str) -> None:

@@ -1,6 +1,5 @@
 """`init`: a deployment's keys, made before anything else of it exists."""
 
-import asyncio
 import json
 from collections.abc import AsyncIterator, Sequence
 from contextlib import aclosing, suppress
@@ -37,11 +36,13 @@ async def make_keys(services: Services, kinds: Sequence[KeyKind]) -> AsyncIterat
         keys.refuse_variable(kind.secret)
     async with aclosing(SecretVersions(services.settings)) as versions:
         for kind in kinds:
-            fresh, value = await asyncio.to_thread(kind.generate), None
+            fresh = value = None
             with suppress(UnavailableError):
                 value = await services.secrets.get(kind.secret)
-            value = value or await versions.ensure(kind.secret, fresh)
-            names, configured = kind.names(value), services.settings.custody_address
+            if not value:
+                fresh = await kind.make(services)
+                value = await versions.ensure(kind.secret, fresh)
+            names, configured = await kind.names(services, value), services.settings.custody_address
             yield MadeKey(kind, value == fresh, configured if configured in names else names[0])
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from mangrove.agents.revocations import Revocations
 from mangrove.chains.xrpl.networks import XrplNetworks
-from mangrove.escrow.base.driver import HoldDriver
+from mangrove.escrow.base.driver import FORGOTTEN_REFUND, HoldDriver
 from mangrove.escrow.base.rail import BaseEscrowRail
 from mangrove.escrow.models import FUNDING_KIND, MOVE_KINDS
 from mangrove.escrow.port import Rail
@@ -54,6 +54,7 @@ from mangrove.marketplace.search.service import Search
 from mangrove.marketplace.search.snapshots import BLOB_NAME, Snapshots
 from mangrove.metrics.activity import ActivityLog
 from mangrove.operations.evm.operator import BaseOperator
+from mangrove.operations.port import OperationHandler
 from mangrove.operations.service import Operations
 from mangrove.registry import Services
 from mangrove.secrets.sealing import Sealer
@@ -143,6 +144,7 @@ def _build_escrowed_sales(services: Services, gateways: Gateways) -> None:
     links = get(WalletLinks)
     add(Challenges(db, operations, escrows, offering, briefs, pricing, links, settings.network))
     operations.register(FUNDING_KIND, offering)
+    operations.register(FORGOTTEN_REFUND, OperationHandler())
     for kind in MOVE_KINDS.values():
         operations.register(kind, settlement)
     services.job_handlers |= {

@@ -48,7 +48,7 @@ class Follower:
         handlers: Mapping[str, OperationHandler],
         watch_seconds: float,
     ) -> None:
-        self._watch_seconds = watch_seconds
+        self._watch_seconds = min(watch_seconds, _EAGER_FOR / SECOND)
         self._watches: dict[tuple[str, str], LedgerWatch] = {}
         self._db = db
         self._jobs = jobs

@@ -48,7 +48,7 @@ class OwnKeys:
         self._opened: LRUCache[tuple[str, str], Any] = LRUCache(32)
 
     async def close(self) -> None:
-        await self._kms.close()
+        await self._kms.aclose()
 
     async def xrpl(self, secret: str, *, fresh: bool = False) -> XrplAccountKeys:
         return await self.xrpl_in(secret, await self._secrets.get(secret, fresh=fresh))
@@ -92,10 +92,15 @@ class OwnKeys:
                 else:
                     key = await off_loop(of_seed, entry)
             except ValueError:
-                message = f"The secret {secret} does not hold a key of its kind."
-                raise UnavailableError("SERVICE_PAUSED", message) from None
+                raise not_a_key(secret) from None
             self._opened[secret, entry] = key
         return cast(K, self._opened[secret, entry])
+
+
+def not_a_key(secret: str) -> UnavailableError:
+    return UnavailableError(
+        "SERVICE_PAUSED", f"The secret {secret} does not hold a key of its kind."
+    )
 
 
 async def sign(key: SigningKey, transaction: ChainTransaction, intent: Intent) -> Signed:

@@ -78,7 +78,7 @@ class LeasesAhead(Protocol):
 class OperationHandler:
     """A feature's hooks into its operations. Each runs in the commit that records its event."""
 
-    toolset: Toolset
+    toolset: Toolset = Toolset.WALLET
     """An API key needs this toolset to see or sign these operations."""
 
     follows_unsigned = True
@@ -89,7 +89,7 @@ class OperationHandler:
         return False
 
     async def require_payable(self, operation: Operation) -> None:
-        """Called before the operator signs, outside any commit. Raising puts it off."""
+        """Called before the operator signs. Raising puts it off."""
 
     async def on_signed(self, tx: Transaction, operation: Operation) -> None:
         pass

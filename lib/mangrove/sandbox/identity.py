@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from pydantic import BaseModel
 from xrpl import CryptoAlgorithm
@@ -65,12 +65,12 @@ def xrpl_seed(entropy: bytes) -> str:
 class OperatorSecrets:
     """The worker's secrets: the operator's keys from memory, and the rest from `others`."""
 
-    def __init__(self, keys: Mapping[str, str], others: Secrets) -> None:
+    def __init__(self, keys: Callable[[], Mapping[str, str]], others: Secrets) -> None:
         self._keys = keys
         self._others = others
 
     async def get(self, name: str, *, fresh: bool = False) -> str:
-        return self._keys.get(name) or await self._others.get(name, fresh=fresh)
+        return self._keys().get(name) or await self._others.get(name, fresh=fresh)
 
     async def close(self) -> None:
         await self._others.close()

@@ -135,11 +135,12 @@ class Sandbox:
         await self._chain.open_account(custody.address, CUSTODY_DROPS)
 
         self.instances = [self._new_services(settings, stack) for _ in ports]
-        keys = {
+        first_keys = {
             OPERATOR_XRPL_SEED: operator.seed,
             CUSTODY_XRPL_SEED: custody.seed,
             **self._merged(lambda part: part.worker_secrets),
         }
+        keys = partial(self.cloud.with_later_versions, settings.project, first_keys)
         worker_secrets = OperatorSecrets(keys, SecretManager(settings))
         self.worker = self._new_services(settings, stack, worker_secrets)
         self._describe_worker = partial(control_admin.describe, self.worker, keys)

@@ -41,7 +41,7 @@ class Kms:
     def __init__(self, settings: Settings) -> None:
         self._google = GoogleClient(_import_client, settings.cloud_emulator_host)
 
-    async def close(self) -> None:
+    async def aclose(self) -> None:
         await self._google.close()
 
     async def key(self, version_name: str) -> "KmsKey":

@@ -152,7 +152,7 @@ def _page_is_settled(rows: list[_Row], limit: int, last_stamp: int) -> bool:
 
 def _row(stored: Any) -> _Row:
     stamp = stored.fields[COMMITTED_AT].timestamp_value.ToMicroseconds()
-    return _Row(stored.update_time.ToMicroseconds(), wire.key_of(stored).id, stamp, stored)
+    return _Row(wire.commit_time_of(stored), wire.key_of(stored).id, stamp, stored)
 
 
 def _from(stamp: int) -> wire.Message:

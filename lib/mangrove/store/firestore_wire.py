@@ -33,6 +33,7 @@ _OPERATORS = {
     "in": "IN",
     "array_contains_any": "ARRAY_CONTAINS_ANY",
 }
+_SURELY_COPIED_MICROSECONDS = 60_000_000  # No commit lands this long after its stamp.
 _STAMP = {"field_path": COMMITTED_AT, "set_to_server_value": "REQUEST_TIME"}
 
 
@@ -55,8 +56,17 @@ def document_of(stored: Any) -> Document:
         for name, value in stored.fields.items()
         if name not in (COMMITTED_AT, WRITE_ID)
     }
-    committed_at = stored.update_time.ToMicroseconds()
-    return Document(key_of(stored), data, str(committed_at), committed_at)
+    version = str(stored.update_time.ToMicroseconds())
+    return Document(key_of(stored), data, version, commit_time_of(stored))
+
+
+def commit_time_of(stored: Any) -> int:
+    """A restore may give a document a new update time. Its stamp then keeps its place in a feed."""
+    updated_at: int = stored.update_time.ToMicroseconds()
+    if COMMITTED_AT not in stored.fields:
+        return updated_at
+    stamp: int = stored.fields[COMMITTED_AT].timestamp_value.ToMicroseconds()
+    return stamp if updated_at > stamp + _SURELY_COPIED_MICROSECONDS else updated_at
 
 
 def write_message(root: str, write: Write) -> Message:

@@ -1,4 +1,4 @@
-"""Keeps everybody but the importer out of a store that is only partly there."""
+"""Keeps everybody out of a store that is only partly there, or is a copy not yet adopted."""
 
 import time
 from collections.abc import AsyncGenerator, Sequence
@@ -18,11 +18,15 @@ from mangrove.store.port import (
 IMPORT_UNDER_WAY = Key("controls", "importing")
 """The gate is shut while this document exists."""
 
+HOME = Key("controls", "home")
+"""It names the Firestore database that it was written in, so it gives a restored copy away."""
+
 SHUTS_WITHIN_SECONDS = 2.0
 
 
 class GatedStore:
-    def __init__(self, inner: Store) -> None:
+    def __init__(self, inner: Store, database: str | None = None) -> None:
+        self._unchecked_database = database
         self._inner = inner
         self._open_until = -float("inf")
 
@@ -65,4 +69,9 @@ class GatedStore:
             return
         if await self._inner.get(IMPORT_UNDER_WAY):
             raise StoreUnavailableError("is being restored, and the import has not finished")
+        if self._unchecked_database:
+            home = await self._inner.get(HOME)
+            if home and home.data["database"] != self._unchecked_database:
+                raise StoreUnavailableError("is a restored copy that awaits `mangrove admin adopt`")
+            self._unchecked_database = None
         self._open_until = now + SHUTS_WITHIN_SECONDS

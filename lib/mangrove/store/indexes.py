@@ -7,14 +7,16 @@ from typing import Any
 
 from mangrove.store.limits import WRITE_ID
 from mangrove.store.port import COMMITTED_AT, PURGE_AT, Query
-from mangrove.store.queries import DECLARED, EXPIRING_COLLECTIONS
+from mangrove.store.queries import DECLARED, EXPIRING_COLLECTIONS, UNQUERIED_COLLECTIONS
 from mangrove.store.selection import RANGE_OPERATORS
 
 Json = dict[str, Any]
 
 
 def index_file(
-    queries: Sequence[Query] = DECLARED, expiring: Sequence[str] = EXPIRING_COLLECTIONS
+    queries: Sequence[Query] = DECLARED,
+    expiring: Sequence[str] = EXPIRING_COLLECTIONS,
+    unqueried: Sequence[str] = UNQUERIED_COLLECTIONS,
 ) -> Json:
     """Each query gets its index, and nothing else in these collections is indexed.
 
@@ -28,7 +30,7 @@ def index_file(
         blank = {"collectionGroup": collection, "fieldPath": field, "indexes": []}
         return overrides.setdefault((collection, field), blank)
 
-    for collection in {*(query.collection for query in queries), *expiring}:
+    for collection in {*(query.collection for query in queries), *expiring, *unqueried}:
         override(collection, "*")
     for collection in expiring:
         override(collection, PURGE_AT)["ttl"] = True

@@ -10,11 +10,12 @@ from mangrove.store.sqlite import SqliteStore
 
 
 def open_store(settings: Settings, clock: Clock) -> Store:
-    return GatedStore(open_ungated_store(settings, clock))
+    database = settings.firestore_database if settings.store == "firestore" else None
+    return GatedStore(open_ungated_store(settings, clock), database)
 
 
 def open_ungated_store(settings: Settings, clock: Clock) -> Store:
-    """It answers during an import too."""
+    """It answers during an import too, and before an adoption."""
     if settings.store == "sqlite":
         return SqliteStore(settings.sqlite_path, clock)
     # Google's client takes a third of a second to import.

@@ -10,6 +10,7 @@ Alert = Literal[
     "stale_oracle",
     "low_operator_wallet",
     "insolvent",
+    "stale_backup",
 ]
 ALERTS: tuple[Alert, ...] = get_args(Alert)
 """The values of a log line's `alert`. Each has an alert policy and a runbook."""
@@ -19,5 +20,5 @@ ALERTS: tuple[Alert, ...] = get_args(Alert)
 class Finding:
     alert: Alert
     subject: str
-    """The id of an operation, a job or an offer; an address; or the feed's name."""
+    """The id of an operation, a job or an offer; an address; or a feed's or database's name."""
     cause: str

@@ -15,6 +15,7 @@ from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.ledger import journal
 from mangrove.predictions.markets.feed import FeedHealth, FeedState
 from mangrove.registry import Services
+from mangrove.watchdog.backups import note_home, stale_backups
 from mangrove.watchdog.models import ALERTS, Finding
 from mangrove.watchdog.stuck_work import endangered_escrows, stuck_settlements, unruled_disputes
 from mangrove.watchdog.wallets import FeeWallet, FeeWallets, note_operator_addresses
@@ -72,6 +73,8 @@ class Watchdog:
             return
         self._next_at = now + WATCH_EVERY
         await attempt(partial(note_operator_addresses, self._services), _CHECK_SECONDS / 4)
+        if self._services.settings.store == "firestore":
+            await attempt(partial(note_home, self._db, self._services.settings), _CHECK_SECONDS / 4)
         upkeep = self._services.get(Upkeep)
         looks = (attempt(partial(upkeep.look, each), _CHECK_SECONDS) for each in upkeep.accounts)
         survey, _ = await asyncio.gather(self.survey(), asyncio.gather(*looks))
@@ -95,6 +98,8 @@ class Watchdog:
             "feed": partial(self._feed, survey),
             "solvency": partial(self._solvency, survey),
         }
+        if self._services.settings.expects_backups:
+            checks["backups"] = partial(stale_backups, self._db, self._services.settings)
         for chain in self.wallets.readers:
             checks[f"{chain} wallet"] = partial(self._wallet, survey, chain)
         results = await asyncio.gather(*(attempt(each, _CHECK_SECONDS) for each in checks.values()))

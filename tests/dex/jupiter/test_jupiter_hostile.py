@@ -127,7 +127,7 @@ async def test_jupiters_word_on_tables_priority_and_slippage_is_not_taken(trader
 
     higher = SwapTerms(SOL, USDC, 10**9, 148_128_751).intent(trader.address, {}, 10**7)
     with pytest.raises(GuardError, match="less than the minimum"):
-        SolanaKey(trader.key).sign_all([unsigned], higher)
+        SolanaKey.from_seed(str(trader.key)).sign_all([unsigned], higher)
 
 
 @pytest.mark.parametrize("offset", [32, 72, 129], ids=["owner", "delegate", "closer"])

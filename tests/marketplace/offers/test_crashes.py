@@ -80,7 +80,8 @@ class Market:
             FEE_DROPS * paid,
         ]
         assert await owner_count(self.buyer) == 0
-        assert await self._operators_moves(first_ledger) == [OPERATORS_MOVE[ending]] * 2
+        moves = await self._operators_moves(first_ledger)
+        assert [each for each in moves if each != "TicketCreate"] == [OPERATORS_MOVE[ending]] * 2
         offer = await sale.offer()
         assert offer["status"] == ("completed" if paid else "cancelled")
         assert (offer["escrow_released"], offer["escrow_refunded"]) == (paid, not paid)

@@ -16,7 +16,7 @@ async def test_a_listing_needs_a_price_that_its_seller_can_receive(dollars, new_
         (on_xrpl, {"price_usdc": 1}),
     ):
         listing = WORK | prices | {"listing_type": "service", "seller_address": seller.address}
-        await seller.fails("VALIDATION_ERROR", CREATE, **listing)
+        await seller.fails("VALIDATION_ERROR" if prices else "INVALID_PRICE", CREATE, **listing)
     created = await on_base.call(
         CREATE, **WORK, listing_type="service", seller_address=on_base.address.lower(), price_usdc=1
     )

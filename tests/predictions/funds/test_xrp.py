@@ -2,7 +2,10 @@ import asyncio
 
 import pytest
 
+from mangrove.chains.xrpl.keys import XrplKey
 from mangrove.core.settings import Settings
+from mangrove.predictions.ledger import journal
+from mangrove.predictions.ledger.models import CUSTODY, wallet_account
 from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from tests.support.agents import anew, balance_drops
 from tests.support.sales import NETWORK_FEE_DROPS, XRP, event_types
@@ -32,6 +35,7 @@ async def test_money_goes_in_and_out_to_the_drop(start_sandbox, new_agent, agent
     assert (paid["new_balance"], paid["fee"], paid["amount_sent"]) == ("0", "12", "4999988")
     assert paid["tx_hash"]
     assert await agent.balance_drops() == 100 * XRP - 2 * NETWORK_FEE_DROPS
+    await world.advance(2)
     solvency = await anybody.call("platform_solvency")
     assert (solvency["held"], solvency["owed"], solvency["outgoing"]) == ("0", "0", "0")
     assert await statement(agent) == [
@@ -201,3 +205,27 @@ def test_betting_is_off_on_mainnet_until_it_is_switched_on():
     assert Settings().betting_is_on
     assert not Settings(network="mainnet").betting_is_on
     assert Settings(network="mainnet", betting=True).betting_is_on
+
+
+async def test_custody_pays_nothing_while_the_books_owe_more_than_it_holds(
+    start_sandbox, new_agent
+):
+    treasury = XrplKey.generate()
+    settings = {"operation_wait_seconds": 1, "treasury_address": treasury.address}
+    world = await start_sandbox(settings=settings)
+    honest, forger = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    await deposit(honest, 5 * XRP)
+    await world.advance(1)
+    forged = {wallet_account(forger.address): 3 * XRP, CUSTODY: -3 * XRP}
+    await world.worker.db.transact(lambda tx: journal.post(tx, "deposit", forger.address, forged))
+
+    asked = await forger.call("account_withdraw", amount=3 * XRP)
+    await world.advance(600)
+    assert "less than it owes" in asked["operation"]["pending_reason"]
+    assert await forger.balance_drops() == 100 * XRP
+
+    custody = world.worker.settings.custody_address
+    gift = {"sender_address": treasury.address, "sender_seed": treasury.seed, "amount_xrp": 3}
+    await honest.call("wallet_send", destination=custody, **gift)
+    await world.advance(60)
+    assert await forger.balance_drops() == 103 * XRP - NETWORK_FEE_DROPS

@@ -169,3 +169,29 @@ async def test_a_stake_shows_what_it_would_really_pay_in_units_and_in_tokens(boo
         )
         <= 1
     )
+
+
+async def test_a_filtered_list_pages_through_home_and_away_games_and_reads_no_others(
+    bookie, monkeypatch
+):
+    def game(number, **teams):
+        return bookie.schedule(kickoff=iso(bookie.kickoff_at + number * MINUTE), **teams)
+
+    for number in range(120):
+        game(number)
+    wanted = [game(200 + n, **{("home", "away")[n % 3 > 0]: "Køge"}) for n in range(7)]
+    await bookie.sync()
+    agent, store, read = await bookie.bettor(), bookie.sandbox.instances[0].db.store, []
+    query = store.query
+
+    async def noting(*arguments, **paging):
+        read.extend((page := await query(*arguments, **paging)).documents)
+        return page
+
+    monkeypatch.setattr(store, "query", noting)
+    found, cursor = [], None
+    for _ in range(3):
+        page = await agent.call("markets_list_open", team="koge", limit=3, cursor=cursor)
+        found, cursor = found + [each["marketId"] for each in page["markets"]], page["next_cursor"]
+    assert (found, cursor) == (wanted, None)
+    assert {each.key.id for each in read} == set(wanted)

@@ -67,9 +67,39 @@ run "mainnet_with_every_option" {
 
   assert {
     condition = alltrue([
-      for policy in concat(values(google_monitoring_alert_policy.logged), [google_monitoring_alert_policy.schedule_failed, google_monitoring_alert_policy.endpoint_down]) :
+      for policy in concat(values(google_monitoring_alert_policy.logged), values(google_monitoring_alert_policy.threshold), [google_monitoring_alert_policy.silent_sweep, google_monitoring_alert_policy.schedule_failed, google_monitoring_alert_policy.endpoint_down]) :
       length(policy.notification_channels) == 1
     ])
     error_message = "Every alert reaches the on-call address."
+  }
+}
+
+run "a_team_with_a_domain_and_a_budget" {
+  variables {
+    domain         = "mangrove.example.com"
+    monthly_budget = 200
+    responders     = ["group:on-call@example.com"]
+    alert_emails   = ["on-call@example.com"]
+    settings       = { base_rpc_url = "https://rpc.example", base_facilitator_url = "https://x402.example", treasury_base_address = "0x0000000000000000000000000000000000000001" }
+  }
+
+  assert {
+    condition     = output.mcp_url == "https://mangrove.example.com/mcp" && google_cloud_run_v2_service.entrypoint.ingress == "INGRESS_TRAFFIC_INTERNAL_LOAD_BALANCER" && output.foundation.environment.MANGROVE_TRUSTED_PROXIES == "2"
+    error_message = "Nobody can go round the load balancer."
+  }
+
+  assert {
+    condition     = google_compute_backend_service.entry[0].security_policy == google_compute_security_policy.entry[0].id
+    error_message = "Cloud Armor stands before the entrypoint."
+  }
+
+  assert {
+    condition     = google_billing_budget.monthly[0].amount[0].specified_amount[0].units == "200" && length(google_billing_budget.monthly[0].all_updates_rule[0].monitoring_notification_channels) == 1
+    error_message = "The budget warns the on-call address."
+  }
+
+  assert {
+    condition     = output.foundation.init_options == "--evm"
+    error_message = "Escrow on Base needs the operator's key, with a facilitator too."
   }
 }

@@ -11,7 +11,7 @@ from mangrove.core.clock import HOUR, MINUTE
 MAX_PAGES = 100_000
 
 # A payment may land some time before it is presented, and a ledger's close time is rounded.
-_BEFORE_EXPORT = HOUR
+BEFORE_EXPORT = HOUR
 _AFTER_IMPORT = MINUTE
 
 
@@ -21,7 +21,7 @@ async def forgotten_history(
     """The transactions that succeeded between the export and the import, newest first."""
     if await client.account(address) is None:
         return
-    since_at = restored.exported_at - _BEFORE_EXPORT
+    since_at = restored.exported_at - BEFORE_EXPORT
     async for landed in history_since(client, address, since_at, max_pages=MAX_PAGES):
         if landed.succeeded and landed.closed_at <= restored.imported_at + _AFTER_IMPORT:
             yield landed

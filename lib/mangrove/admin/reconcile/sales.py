@@ -10,6 +10,7 @@ from mangrove.admin.audit import audit
 from mangrove.admin.reconcile.history import forgotten_history
 from mangrove.admin.reconcile.models import Difference
 from mangrove.admin.transfer.models import Restored
+from mangrove.chains.xrpl.addresses import is_address
 from mangrove.chains.xrpl.models import Landed, from_ledger_time
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.outcomes import escrow_exists
@@ -23,6 +24,7 @@ from mangrove.metrics.metering.treasury import TreasuryWatch
 from mangrove.operations.claims import Claim
 from mangrove.operations.models import Operation
 from mangrove.registry import Services
+from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 
 
@@ -37,7 +39,8 @@ class ForgottenSales:
     async def check(self) -> list[Difference]:
         payees = {self._treasury.address} - {""}
         async for document in self._db.store.scan([Listing.collection]):
-            payees.add(Listing.from_document(document).seller_address)
+            if is_address(seller := Listing.from_document(document).seller_address):
+                payees.add(seller)
         waiting, reached = deque(sorted(payees)), set(payees)
         found: dict[str, Difference | None] = {}
         while waiting:
@@ -73,13 +76,7 @@ class ForgottenSales:
         if landed.transaction["Destination"] == self._treasury.address:
             # What it bought is forgotten, so the payer is better off with credits than nothing.
             await self._treasury.catch_up()
-
-        async def work(tx: Transaction) -> None:
-            if await tx.get(Claim, claim.id) is None:
-                tx.save(claim)
-                audit(tx, "reconcile.claim", tx_hash=landed.tx_hash)
-
-        await self._db.transact(work)
+        await mark_spent(self._db, claim.id, landed.tx_hash)
 
     async def _unknown_escrow(self, landed: Landed) -> Difference | None:
         fields = landed.transaction
@@ -102,3 +99,12 @@ class ForgottenSales:
             f"Mangrove cannot release it. After {iso(from_ledger_time(fields['CancelAfter']))}, "
             f"any account can refund it: EscrowCancel, Owner {owner}, OfferSequence {sequence}.",
         )
+
+
+async def mark_spent(db: Database, payment_id: str, tx_hash: str) -> None:
+    async def work(tx: Transaction) -> None:
+        if await tx.get(Claim, payment_id) is None:
+            tx.save(Claim(id=payment_id, operation_id=""))
+            audit(tx, "reconcile.claim", tx_hash=tx_hash)
+
+    await db.transact(work)

@@ -7,6 +7,7 @@ from mangrove.admin.reconcile.clearance import record_findings
 from mangrove.admin.reconcile.custody import CustodyHistory
 from mangrove.admin.reconcile.custody_icrc import icrc_transfers, token_ledger, unproved_transfers
 from mangrove.admin.reconcile.custody_xrp import xrp_transfers
+from mangrove.admin.reconcile.dollars import ForgottenDollars
 from mangrove.admin.reconcile.escrows import check_escrows
 from mangrove.admin.reconcile.holdings import check_holdings
 from mangrove.admin.reconcile.models import Difference, Report
@@ -51,4 +52,5 @@ async def _compare(
         differences += await CustodyHistory(services).check(transfers)
     if restored:
         differences += await ForgottenSales(services, restored).check()
+        differences += await ForgottenDollars(services, restored).check()
     return differences

@@ -20,6 +20,7 @@ from mangrove.store.database import Database
 from mangrove.store.port import ConflictError, Put
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.declaration import CUSTODY
+from mangrove.watchdog.backups import Home
 
 PAUSED_BY_IMPORT = [*sorted(TOOLSETS), CUSTODY]
 _REVOCATIONS_OVERLAP = HOUR
@@ -114,12 +115,17 @@ async def _finish(staged: Staged, tx: Transaction) -> None:
         raise _raced()
     sha256, exported_at = staged.trailer.sha256, staged.header.exported_at
     tx.delete(Importing, Importing.ID)
-    tx.save(Restored(id=Restored.ID, sha256=sha256, exported_at=exported_at, imported_at=tx.now))
+    await mark_restored(tx, sha256, exported_at, staged.last_committed_at // 1_000)
+    audit(tx, "import", documents=staged.trailer.documents, sha256=sha256)
+
+
+async def mark_restored(tx: Transaction, name: str, as_of: int, last_committed_at: int) -> None:
+    tx.delete(Home, Home.ID)  # The next sweep names this database.
+    tx.overwrite(Restored(id=Restored.ID, sha256=name, exported_at=as_of, imported_at=tx.now))
     # By the last commit, not the export's time: the export may be of an old backup.
-    after = stamp(max(0, staged.last_committed_at // 1_000 - _REVOCATIONS_OVERLAP))
+    after = stamp(max(0, last_committed_at - _REVOCATIONS_OVERLAP))
     earlier = await tx.get(Unreplayed, Unreplayed.ID)
     tx.save(Unreplayed(id=Unreplayed.ID, after=min(after, earlier.after) if earlier else after))
-    audit(tx, "import", documents=staged.trailer.documents, sha256=sha256)
 
 
 def _not_empty() -> MangroveError:

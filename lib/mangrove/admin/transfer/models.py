@@ -18,11 +18,12 @@ class Importing(Record):
 
 
 class Restored(Record):
-    """The latest import. The store knows nothing of what happened between its two instants."""
+    """The latest import or adoption. The store knows nothing of the time between its instants."""
 
     collection: ClassVar[str] = "controls"
     ID: ClassVar[str] = "restored"
 
     sha256: str
+    """The export's, or else a name for the adoption."""
     exported_at: int
     imported_at: int

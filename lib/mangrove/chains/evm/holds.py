@@ -118,6 +118,21 @@ def signing_hash(unsigned: ChainTransaction) -> bytes:
     return keccak(b"\x19\x01" + domain + message)
 
 
+def authorized_topic() -> str:
+    from eth_utils.crypto import keccak
+
+    return f"0x{keccak(text=f'PaymentAuthorized(bytes32,{_INFO},uint256,address)').hex()}"
+
+
+def terms_logged(data: str) -> PaymentInfo:
+    """Of a PaymentAuthorized event."""
+    from eth_abi.abi import decode
+
+    *terms, salt = decode(_KINDS, bytes.fromhex(data[2:]), strict=False)
+    values = *terms, f"0x{salt:064x}"
+    return PaymentInfo.model_validate(dict(zip(PaymentInfo.model_fields, values, strict=True)))
+
+
 @dataclass(frozen=True)
 class Hold:
     """A payment's state in the contract. One that was voided and one reclaimed look the same."""

@@ -13,7 +13,7 @@ from mangrove.chains.evm.models import Block, Log, Receipt, word
 from mangrove.chains.evm.searching import block_of_change, is_settled, logs_between
 from mangrove.chains.evm.tokens import TRANSFERRED
 
-_USED = "0x98de503528ee59b575ef0c0a2576a82497bfc029a5685b209e9ec333479b10a5"
+AUTHORIZATION_USED = "0x98de503528ee59b575ef0c0a2576a82497bfc029a5685b209e9ec333479b10a5"
 _CANCELED = "0x1cdd46ff242716cdaa72d159d339a485b3438398348d68f09d7c8c0a59353d81"
 
 
@@ -68,7 +68,7 @@ async def _candidates(
         for each in await client.transactions_in(spent_in):
             if authorization.nonce[2:] in each.data:
                 yield each.tx_hash
-    topics = [[_USED, _CANCELED], word(authorization.payer), authorization.nonce]
+    topics = [[AUTHORIZATION_USED, _CANCELED], word(authorization.payer), authorization.nonce]
     with suppress(RefusedError):
         async for log in logs_between(client, client.network.usdc, topics, first, last):
             yield log.tx_hash
@@ -80,7 +80,7 @@ async def _candidates(
 
 def _event_in(receipt: Receipt, usdc: str, authorization: Authorization) -> Log | None:
     named = [word(authorization.payer), authorization.nonce]
-    events = ([_USED, *named], [_CANCELED, *named])
+    events = ([AUTHORIZATION_USED, *named], [_CANCELED, *named])
     found = (log for log in receipt.logs if log.address == usdc.lower() and log.topics in events)
     return next(found, None)
 

@@ -23,8 +23,10 @@ for command in (
     changing.take_down,
     changing.migrate,
     changing.rotate_sealing_key,
+    changing.rotate_key,
     recovery.export,
 ):
     app.command()(command)
 app.command("import")(recovery.import_)
+app.command()(recovery.adopt)
 app.command()(recovery.reconcile)

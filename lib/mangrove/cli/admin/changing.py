@@ -115,6 +115,20 @@ def rotate_sealing_key() -> None:
     typer.echo(f"Every instance seals with {newest} within 60 s. Earlier keys kept: {len(kept)}.")
 
 
+def rotate_key(
+    wallet: Annotated[str, typer.Argument(help="operator or custody on the XRP Ledger, or base.")],
+    retire: Annotated[
+        bool,
+        typer.Option("--retire", help="Make no key. Drop the old ones that are no longer needed."),
+    ] = False,
+) -> None:
+    """Give a wallet a new key, in Cloud KMS if the deployment has a key ring."""
+    from mangrove.admin import rotation
+
+    work = rotation.retire_keys if retire else rotation.rotate_key
+    typer.echo(with_deployment(lambda services: work(services, _id(wallet))))
+
+
 def _id(text: str) -> str:
     return text.strip().lower()
 

@@ -1,42 +1,84 @@
-"""`mangrove admin export`, `import` and `reconcile`."""
+"""`mangrove admin export`, `import`, `adopt` and `reconcile`."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mangrove.cli.admin.running import with_deployment, with_services
+from mangrove.cli.running import fail
 
 if TYPE_CHECKING:
+    from mangrove.admin.transfer.archive import Trailer
     from mangrove.registry import Services
+    from mangrove.store.database import Database
+
+_PAUSED = (
+    "Everything is paused: run `mangrove admin reconcile --apply` before `mangrove admin resume`."
+)
+
+
+@asynccontextmanager
+async def _ungated(services: "Services") -> AsyncIterator["Database"]:
+    from mangrove.store.database import Database
+    from mangrove.store.opening import open_ungated_store
+
+    store = open_ungated_store(services.settings, services.clock)
+    try:
+        yield Database(store, services.clock)
+    finally:
+        await store.close()
 
 
 def export(file: Annotated[Path, typer.Argument(help="A file that does not exist yet.")]) -> None:
     """Write the whole store, as of one moment, to a file. The system may be running."""
     from mangrove.admin.transfer.exporting import export_store
+    from mangrove.store.gate import GatedStore
 
-    trailer = with_deployment(lambda each: export_store(each.db, each.settings.network, file))
+    async def work(services: "Services") -> "Trailer":
+        async with _ungated(services) as db:
+            db.store = GatedStore(db.store)  # A copy that is not adopted can be exported too.
+            return await export_store(db, services.settings.network, file)
+
+    trailer = with_deployment(work)
     typer.echo(f"Exported {trailer.documents} documents to {file}, checksum {trailer.sha256}.")
 
 
 def import_(file: Annotated[Path, typer.Argument(help="A file that `export` wrote.")]) -> None:
     """Fill an empty store from an export, and leave it paused. Repeat it to resume."""
     from mangrove.admin.transfer.importing import import_store
-    from mangrove.store.database import Database
-    from mangrove.store.opening import open_ungated_store
 
     async def work(services: "Services") -> int:
-        settings, clock = services.settings, services.clock
-        store = open_ungated_store(settings, clock)
-        try:
-            return (await import_store(Database(store, clock), settings.network, file)).documents
-        finally:
-            await store.close()
+        async with _ungated(services) as db:
+            return (await import_store(db, services.settings.network, file)).documents
 
-    typer.echo(
-        f"Imported an export of {with_services(work)} documents. Everything is paused: run "
-        "`mangrove admin reconcile --apply` before `mangrove admin resume`."
-    )
+    typer.echo(f"Imported an export of {with_services(work)} documents. {_PAUSED}")
+
+
+def adopt(
+    as_of: Annotated[
+        str, typer.Argument(help="The backup's or clone's time, such as 2027-01-31T04:00:00Z.")
+    ],
+) -> None:
+    """Take over a database that Firestore has restored or cloned, and leave it paused."""
+    from pydantic import TypeAdapter
+
+    from mangrove.admin.transfer.adopting import adopt_store
+    from mangrove.toolkit.fields import Instant
+
+    try:
+        moment = TypeAdapter(Instant).validate_python(as_of)
+    except ValueError:
+        fail("That is not a time. Write it as 2027-01-31T04:00:00Z.")
+
+    async def work(services: "Services") -> None:
+        async with _ungated(services) as db:
+            await adopt_store(db, moment)
+
+    with_deployment(work)
+    typer.echo(f"Adopted. {_PAUSED}")
 
 
 def reconcile(

@@ -44,5 +44,5 @@ async def sandbox_services(port: int) -> Services:
     return build_services(
         settings,
         clock=_ShiftedClock(worker["now_ms"]),
-        secrets=OperatorSecrets(worker["test_keys"], SecretManager(settings)),
+        secrets=OperatorSecrets(lambda: worker["test_keys"], SecretManager(settings)),
     )

@@ -26,6 +26,8 @@ class CloudSettings(Group):
     """The SQLite store's file."""
     firestore_database: str = "(default)"
     """The Firestore database's name."""
+    expects_backups: bool = False
+    """Whether that database has a daily backup, whose absence the sweep should report."""
     cloud_emulator_host: str | None = None
     """`host:port` of `mangrove sandbox cloud`, in place of Cloud Tasks, Secret Manager and KMS."""
     kms_key_ring: str = ""

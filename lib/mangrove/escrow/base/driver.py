@@ -55,6 +55,10 @@ async def rehearsed(operator: BaseOperator, step: Step, signature: str) -> Contr
     return await call(holds.CAPTURE, units, 0, info.fee_receiver)
 
 
+FORGOTTEN_REFUND = "escrow.refund_forgotten"
+"""The kind of an operation that voids a hold whose offer a restore has lost."""
+
+
 class HoldDriver:
     def __init__(self, operator: BaseOperator, sealer: Sealer) -> None:
         self._operator = operator

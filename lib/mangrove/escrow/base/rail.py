@@ -177,7 +177,10 @@ class BaseEscrowRail:
         return head.unix_seconds * SECOND
 
     async def is_on_chain(self, escrow: Escrow, share: Share) -> bool:
-        return (await self._hold(escrow, "latest")).held_units > 0
+        hold = await self._hold(escrow, "latest")
+        if share.state == "ready":
+            return hold.is_collected
+        return hold.held_units > 0 and (share.name == "payer" or not hold.captured_units)
 
     async def _terms(self, escrow: Escrow, **chosen: Any) -> PaymentInfo:
         fee = escrow.fee_share

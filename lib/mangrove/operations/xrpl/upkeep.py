@@ -20,7 +20,6 @@ from mangrove.store.database import Database
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
-from mangrove.toolkit.declaration import Toolset
 
 UPKEEP = "xrpl.upkeep"
 
@@ -37,8 +36,6 @@ class LastUpkeep(Record):
 
 
 class Upkeep(OperationHandler):
-    toolset = Toolset.WALLET
-
     def __init__(
         self,
         db: Database,

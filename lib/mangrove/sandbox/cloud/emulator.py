@@ -1,7 +1,7 @@
 """One loopback gRPC server that Google's own clients take for the three services."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Self
@@ -9,8 +9,10 @@ from typing import Self
 import grpc
 
 from mangrove.core.clock import Clock
+from mangrove.sandbox.cloud.backups import BackupService
 from mangrove.sandbox.cloud.delivery import MAX_DEADLINE_SECONDS, Courier, Target, is_loopback
 from mangrove.sandbox.cloud.dispatch import Dispatcher
+from mangrove.sandbox.cloud.kms import KmsService
 from mangrove.sandbox.cloud.scheduler import Rhythm, SchedulerService
 from mangrove.sandbox.cloud.secrets import SecretService
 from mangrove.sandbox.cloud.state import open_state
@@ -36,6 +38,8 @@ class CloudEmulator:
         self._issuer = TokenIssuer(self._state)
         self._courier = Courier(self._issuer)
         self._secrets = SecretService(self._state)
+        self.kms = KmsService(self._state)
+        self.firestore = BackupService()
         self._tasks = TaskService(self._state, clock, self._courier, self._changed)
         self._scheduler = SchedulerService(self._state, clock, self._courier, self._changed)
         self._dispatcher = Dispatcher(clock, [self._tasks, self._scheduler], self._changed)
@@ -79,6 +83,13 @@ class CloudEmulator:
         """The secret's latest value, made now if it has none."""
         return self._secrets.ensure(f"projects/{project}/secrets/{name}", make_value)
 
+    def with_later_versions(self, project: str, values: Mapping[str, str]) -> dict[str, str]:
+        """`values`, but for those that have a secret here by the same name."""
+        return {
+            name: self._secrets.latest(f"projects/{project}/secrets/{name}") or value
+            for name, value in values.items()
+        }
+
     def schedule(
         self, name: str, *, every_seconds: float, url: str, body: bytes, service_account: str
     ) -> None:
@@ -120,7 +131,8 @@ class CloudEmulator:
         self.oidc_keys_url = f"http://{_LOOPBACK}:{server.sockets[0].getsockname()[1]}{KEYS_PATH}"
 
     async def _serve_grpc(self, stack: AsyncExitStack) -> None:
-        handlers = [self._tasks.handler(), self._secrets.handler(), self._scheduler.handler()]
+        services = self._tasks, self._secrets, self._scheduler, self.kms, self.firestore
+        handlers = [each.handler() for each in services]
         # By default gRPC shares a port that is taken, and two emulators would split the calls.
         server = grpc.aio.server(handlers=handlers, options=[("grpc.so_reuseport", 0)])
         try:

@@ -26,9 +26,12 @@ class SecretService:
             },
         )
 
+    def latest(self, secret: str) -> str | None:
+        return found[1].decode() if (found := self._find(secret, None)) else None
+
     def ensure(self, secret: str, make_value: Callable[[], str]) -> str:
-        if found := self._find(secret, None):
-            return found[1].decode()
+        if found := self.latest(secret):
+            return found
         value = make_value()
         self._add_secret(secret)
         self._add_version(secret, value.encode())

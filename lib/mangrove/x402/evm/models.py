@@ -26,7 +26,11 @@ def read_payload(payload: dict[str, Any]) -> Payload:
 
 
 def claim_id(network: EvmNetwork, authorization: Authorization) -> str:
-    return f"{network.caip2}:{network.usdc.lower()}:{authorization.payer}:{authorization.nonce}"
+    return claim_id_of(network, authorization.payer, authorization.nonce)
+
+
+def claim_id_of(network: EvmNetwork, payer: str, nonce: str) -> str:
+    return f"{network.caip2}:{network.usdc.lower()}:{payer}:{nonce}"
 
 
 def authorization_of(step: Step) -> Authorization:

@@ -74,7 +74,7 @@ class SolanaRail:
         return rules.requirements(bill, self._client.cluster, (await self._fee_payers())[0])
 
     async def claim_id(self, payload: dict[str, Any]) -> str:
-        return _claim_id(await off_loop(rules.read_payload, payload))
+        return solana_claim_id(await off_loop(rules.read_payload, payload))
 
     async def verify(self, bill: Bill, payload: dict[str, Any]) -> Payment:
         envelope = await off_loop(rules.read_payload, payload)
@@ -89,7 +89,11 @@ class SolanaRail:
         if error is not None and not has_landed:
             raise await self._explain(error, envelope.message.signers[0], transfer)
 
-        claim_id, payer, digest = _claim_id(envelope), transfer.authority, envelope.message.digest
+        claim_id, payer, digest = (
+            solana_claim_id(envelope),
+            transfer.authority,
+            envelope.message.digest,
+        )
         if self._remote is None:
             step.sealed_fields = {SEALED_FIELD: await self._sealer.seal(envelope.blob, digest)}
             return Payment(claim_id, payer, step, operator_secret=OPERATOR_SOLANA_KEY)
@@ -194,5 +198,5 @@ class SolanaRail:
         )
 
 
-def _claim_id(envelope: Envelope) -> str:
+def solana_claim_id(envelope: Envelope) -> str:
     return f"solana-{envelope.message.digest}"

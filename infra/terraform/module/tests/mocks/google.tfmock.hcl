@@ -1,5 +1,5 @@
 mock_data "google_project" {
-  defaults = { number = "123456789012" }
+  defaults = { number = "123456789012", billing_account = "000000-000000-000000" }
 }
 
 override_resource {
@@ -63,4 +63,8 @@ override_resource {
     member = "serviceAccount:mangrove-builder@acme-mangrove.iam.gserviceaccount.com"
     name   = "projects/acme-mangrove/serviceAccounts/mangrove-builder@acme-mangrove.iam.gserviceaccount.com"
   }
+}
+
+mock_resource "google_kms_key_ring" {
+  defaults = { id = "projects/acme-mangrove/locations/us-central1/keyRings/mangrove" }
 }
