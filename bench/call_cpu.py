@@ -81,6 +81,8 @@ async def _first_release(folder: Path) -> Path:
     archive, _ = await git.communicate()
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(folder, filter="data")
+    # It was released without this parser, which uvicorn would now pick up.
+    (folder / "lib" / "httptools.py").write_text("raise ImportError")
     return folder / "lib"
 
 

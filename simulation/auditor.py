@@ -14,7 +14,6 @@ from simulation.diary import Deal, Diary
 Json = dict[str, Any]
 
 _LEDGER_EPOCH_SECONDS = 946_684_800
-_RESERVE_DROPS = 1_000_000
 _CLOSE_TIME_SLACK_MS = 1_000
 _SALE_FEE, _SWAP_FEE = Fraction(1, 100), Fraction(5, 10_000)
 
@@ -28,6 +27,7 @@ class Parties:
     opening_drops: int
     """What all of them held together when the run began."""
     opening_ledger: int
+    custodys_own_drops: int
 
 
 class Auditor:
@@ -218,10 +218,11 @@ class Auditor:
         paid = [(e["hash"], e["Destination"], int(e["Amount"]) + int(e["Fee"])) for e in payouts]
         if sorted(paid) != sorted(diary.withdrawals_paid):
             yield f"once: {len(paid)} payouts are not the {len(diary.withdrawals_paid)} withdrawals"
+        own = self._parties.custodys_own_drops
         for held, owed in diary.custody_readings:
-            if held - _RESERVE_DROPS < owed:
-                yield f"custody: it was short by {owed - held + _RESERVE_DROPS} drops"
-        spare = self._balance(custody) - _RESERVE_DROPS - sum(diary.final_balances.values())
+            if held - own < owed:
+                yield f"custody: it was short by {owed - held + own} drops"
+        spare = self._balance(custody) - own - sum(diary.final_balances.values())
         if spare:
             yield f"custody: it holds {spare} drops more than the bettors' balances"
         due, roundings = self._winnings()

@@ -35,6 +35,8 @@ _SECONDS_BETWEEN_STORIES = 15
 _ESCROWS_END_WITHIN = 64 * _HOUR
 _CALM = 4 * _HOUR
 _AGENTS = 12
+_CUSTODYS_TICKETS = 12
+_CUSTODYS_OWN_DROPS = _CUSTODYS_TICKETS * 200_000 + 12
 _MOST_TASKS_PER_STORY = 100  # About five times the usual.
 _STORIES: dict[Story, int] = {
     selling.escrowed_sale: 6,
@@ -126,6 +128,7 @@ async def _run(seed: int, stories: int, diary: Diary, folder: Path) -> Report:
         others,
         sum(int(each["Balance"]) for each in accounts),
         operator.current_ledger() - 1,
+        int(accounts[addresses.index(custody.address)]["Balance"]),
     )
 
     deployment.start_schedules()
@@ -158,8 +161,15 @@ async def _open_ledger(
 
     faucet = Faucet(rpc)
     await asyncio.gather(
-        *(faucet.fund(each.address, XRP if each is custody else 100_000 * XRP) for each in wallets)
+        *(
+            faucet.fund(
+                each.address, XRP + _CUSTODYS_OWN_DROPS if each is custody else 100_000 * XRP
+            )
+            for each in wallets
+        )
     )
+    # Its first withdrawals go on tickets, and the rest in sequence.
+    await custody.send("TicketCreate", TicketCount=_CUSTODYS_TICKETS, Fee="12")
     usd = {"currency": "USD", "issuer": issuer.address}
     dollars = {**usd, "value": "40000"}
     await issuer.send("AccountSet", SetFlag=8)

@@ -1,12 +1,14 @@
 """The floor: one tool that does nothing, on the same SDK and HTTP server as Mangrove."""
 
 import asyncio
+import gc
 
 import uvloop
 from mcp import types
 from mcp.server import Server
 
 from mangrove.sandbox.loopback import Servers
+from mangrove.server.entry import GC_THRESHOLD
 
 _TOOL = types.Tool(name="empty", input_schema={"type": "object"})
 
@@ -25,6 +27,8 @@ async def _serve():
         port = servers.reserve()
         app = server.streamable_http_app(stateless_http=True, json_response=True)
         await servers.serve(app, port)
+        gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
         print(f"ready at {port.origin}/mcp", flush=True)
         await asyncio.Future()
 

@@ -164,3 +164,17 @@ async def test_a_server_that_names_no_network_is_mainnets(network, standalone, q
             with pytest.raises(LedgerUnavailableError, match="another network"):
                 await client.submit("00")
             assert asked == ["server_state"]
+
+
+async def test_tickets_that_were_made_in_a_forgotten_ledger_are_still_used(
+    world, sale, faulty_ledger
+):
+    await sale.listed()
+    with faulty_ledger.down("tx", "account_tx"):
+        assert (await sale.offered())["operation"]["state"] == "pending"
+        await world.advance(2 * HOUR_SECONDS)
+    await world.advance(600)
+    assert (await sale.offer())["status"] == "pending"
+    await sale.cancelled_by(sale.buyer)
+    await world.advance(60)
+    assert await owner_count(sale.buyer) == 0

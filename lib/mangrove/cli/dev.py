@@ -89,11 +89,13 @@ async def _serve(options: "SandboxOptions") -> None:
     from mangrove.core.logs import configure_logging
     from mangrove.core.settings import Settings
     from mangrove.sandbox.system import Sandbox
+    from mangrove.server.entry import GC_THRESHOLD
 
     configure_logging(Settings().log_level)
     async with Sandbox(options) as sandbox:
         # As in production: a full collection would otherwise walk every loaded module, mid-call.
         gc.freeze()
+        gc.set_threshold(GC_THRESHOLD)
         typer.echo(_welcome(sandbox))
         await asyncio.Future()
 

@@ -18,6 +18,8 @@ from mangrove.server.stopping import GRACE_SECONDS, STOPPING
 # Calls end at GRACE_SECONDS. This drops what else is open, such as a body that never arrives.
 _DRAIN_SECONDS = GRACE_SECONDS + 1
 _CLOSE_SECONDS = 1.5
+GC_THRESHOLD = 20_000
+"""At Python's own 700, the collector would run during almost every call."""
 # Longer than the front end keeps an idle connection, so that it never reuses one we have closed.
 _KEEP_ALIVE_SECONDS = 620
 
@@ -54,6 +56,7 @@ async def _serve(settings: Settings) -> None:
         timeout_graceful_shutdown=_DRAIN_SECONDS,
     )
     gc.freeze()
+    gc.set_threshold(GC_THRESHOLD)
     gc.enable()
     try:
         await _Server(config).serve()

@@ -111,13 +111,13 @@ async def _queueing() -> AsyncIterator[None]:
 
 async def _read(chunks: AsyncIterator[bytes], parts: list[bytes], up_to_bytes: int) -> bool:
     """Whether the body ended within that size."""
-    size_bytes = sum(map(len, parts))
+    size_bytes, loop = sum(map(len, parts)), asyncio.get_running_loop()
+    give_up = loop.time() + BODY_SECONDS
     try:
-        async with asyncio.timeout(BODY_SECONDS):
+        async with asyncio.timeout(None) as limit:
             while size_bytes <= up_to_bytes:
-                async with asyncio.timeout(SILENCE_SECONDS):
-                    chunk = await anext(chunks, None)
-                if chunk is None:
+                limit.reschedule(min(give_up, loop.time() + SILENCE_SECONDS))
+                if (chunk := await anext(chunks, None)) is None:
                     return True
                 parts.append(chunk)
                 size_bytes += len(chunk)

@@ -10,14 +10,8 @@ from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.transactions import effect
 
 # To take one of these for lost, when it did land, moves no money twice.
-_SAFE_TO_LOSE = (
-    "AccountSet",
-    "SetRegularKey",
-    "TrustSet",
-    "TicketCreate",
-    "EscrowFinish",
-    "EscrowCancel",
-)
+_SAFE_TO_LOSE = ("AccountSet", "SetRegularKey", "TrustSet", "EscrowFinish", "EscrowCancel")
+_LEAVE_A_TRACE = ("EscrowCreate", "TicketCreate")
 
 
 @dataclass(frozen=True)
@@ -43,11 +37,10 @@ async def find_outcome(
             if landed.tx_hash == tx_hash or _does_the_same(landed.transaction, transaction):
                 return landed
     except MissingHistoryError:
-        if transaction["TransactionType"] == "EscrowCreate":
-            if created := await _creation_by_its_escrow(ledger, transaction, index):
-                return created
-        elif transaction["TransactionType"] not in _SAFE_TO_LOSE:
+        if transaction["TransactionType"] not in (*_SAFE_TO_LOSE, *_LEAVE_A_TRACE):
             raise
+        if created := await _creation_by_its_trace(ledger, transaction, tx_hash, index):
+            return created
     return CannotLand("tefNO_TICKET" if "TicketSequence" in transaction else "tefPAST_SEQ")
 
 
@@ -56,12 +49,17 @@ def _does_the_same(landed: ChainTransaction, planned: ChainTransaction) -> bool:
     return effect(landed) | {"Fulfillment": None} == effect(planned) | {"Fulfillment": None}
 
 
-async def _creation_by_its_escrow(
-    ledger: XrplClient, create: ChainTransaction, index: int
+async def _creation_by_its_trace(
+    ledger: XrplClient, create: ChainTransaction, tx_hash: str | None, index: int
 ) -> Landed | None:
     """An escrow that is not there was never made, or was refunded: only we could finish it."""
-    sequence = create.get("TicketSequence") or create["Sequence"]
-    entry = await _escrow(ledger, create["Account"], sequence, create, index)
+    owner, sequence = create["Account"], create.get("TicketSequence") or create["Sequence"]
+    entry = None
+    if create["TransactionType"] == "EscrowCreate":
+        entry = await _escrow(ledger, owner, sequence, create, index)
+    elif create["TransactionType"] == "TicketCreate":
+        ticket = await ledger.entry(index, ticket={"account": owner, "ticket_seq": sequence + 1})
+        entry = ticket if ticket and ticket["PreviousTxnID"] == tx_hash else None
     if entry is None:
         return None
     meta = {"TransactionResult": "tesSUCCESS", "AffectedNodes": []}
