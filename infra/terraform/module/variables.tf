@@ -177,7 +177,7 @@ variable "keys_in_kms" {
 }
 
 variable "responders" {
-  description = "Who may pause and resume from a fresh clone, such as `user:ana@example.com`. They can write the database."
+  description = "Who may pause and resume from a fresh clone, such as `user:on-call@example.com`. They can write the database."
   type        = set(string)
   default     = []
 
