@@ -66,7 +66,8 @@ async def test_an_agents_fifth_wait_ends_its_first_and_a_full_server_still_answe
 ):
     greedy, second, third, late = [await new_agent(sandbox=world) for _ in range(4)]
     first, *others = [await waiting(greedy) for _ in range(5)]
-    assert (await first)["events"] == []
+    with pytest.raises(pytest.fail.Exception, match="A newer call took this one's place"):
+        await first
     others += [await waiting(second), await waiting(third)]
     await late.fails("RATE_LIMITED", "agent_inbox", wait_seconds=25)
     assert (await late.call("agent_inbox"))["next_cursor"]

@@ -121,6 +121,7 @@ async def test_an_x_address_pays_with_its_tag_and_a_filled_in_zero_is_no_tag(san
         )
 
     assert await tag_of(destination=tagged, **send) == 77
+    assert await tag_of(destination=tagged, destination_tag=0, **send) == 77
     assert await tag_of(destination=payee.address, destination_tag=0, **send) == 0
     assert await tag_of(**filled("wallet_send", destination=payee.address, **send)) is None
     clash = await payer.fails(
@@ -141,7 +142,7 @@ def exported_keys():
         "secp256k1 private key": (koblitz.address, koblitz.private_key.lower()),
         "Solana file": (str(solana.pubkey()), json.dumps(list(bytes(solana)))),
         "Solana list": (str(solana.pubkey()), list(bytes(solana))),
-        "dfx file": (IcpKey(icp).address, pem),
+        "dfx file": (IcpKey.of(icp).address, pem),
     }
 
 

@@ -79,6 +79,27 @@ async def test_a_token_and_the_coin_are_sent_exactly_and_once(new_wallet, chain)
     assert "have 7.5 USDC, need 8 USDC" in error["message"]
 
 
+@pytest.mark.parametrize("chain", ["base", "ethereum", "solana"])
+async def test_the_coin_goes_last_and_the_statement_has_each_send(new_wallet, chain):
+    wallet, payee = await new_wallet(chain, usdc=10), await new_wallet(chain)
+    assert "strand 10 USDC" in (await wallet.send(payee.address, send_all=True))["message"]
+    await wallet.send(payee.address, asset="USDC", send_all=True)
+    coin = await wallet.send(payee.address, send_all=True)
+    lines = (await wallet.agent.call("agent_get_statement"))["lines"]
+    assert [(each["kind"], each["asset"], float(each["net"])) for each in lines] == [
+        ("transfer", "USDC", -10),
+        ("transfer", COINS[chain], -coin["amount"]),
+    ]
+
+
+@pytest.mark.parametrize("chain", ["base", "solana"])
+async def test_a_token_with_no_gas_asks_for_the_coin(new_wallet, chain):
+    wallet, payee = await new_wallet(chain), await new_wallet(chain)
+    await wallet.fund("USDC", 5)
+    error = await wallet.send(payee.address, asset="USDC", amount=1)
+    assert f"is paid in {COINS[chain]}: have 0" in error["message"]
+
+
 async def test_a_token_on_the_xrp_ledger_arrives_whole_though_its_issuer_charges(new_wallet):
     wallet, payee, lineless = [await new_wallet("xrpl", usdc) for usdc in (10, 1, 0)]
     before = float((await payee.held())["USDC"])

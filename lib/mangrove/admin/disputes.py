@@ -5,7 +5,9 @@ from typing import Any
 from mangrove.admin.audit import audit
 from mangrove.core.clock import HOUR, iso
 from mangrove.core.errors import MangroveError, invalid
+from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.messages.models import Message
+from mangrove.marketplace.messages.rules import evidence_threads
 from mangrove.marketplace.messages.service import Messages
 from mangrove.marketplace.offers import deadlines, evidence, rules
 from mangrove.marketplace.offers.arguments import MAX_WORDS_CHARACTERS
@@ -38,7 +40,8 @@ async def read_case(services: Services, offer_id: str) -> dict[str, Any]:
 
     offer = await db.transact(note_reading)
     texts = await evidence.open_for(services.get(Sealer), offer, "arbiter")
-    sealed = [each async for each in db.scan(Message, MESSAGES, [offer.id])]
+    threads = evidence_threads(offer, await db.require(Listing, offer.listing_id))
+    sealed = [each async for each in db.scan(Message, MESSAGES, threads)]
     messages = await services.get(Messages).opened(sealed[::-1])
     assert offer.terms
     assert texts.dispute

@@ -8,7 +8,8 @@ from typing import Any
 
 from mangrove.agents.cursor import InboxCursor, tag_of
 from mangrove.agents.models import InboxEvent
-from mangrove.agents.waiters import Wait, Waiters
+from mangrove.agents.waiters import MAX_WAITS_OF_ONE_AGENT, Wait, Waiters
+from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.store.database import Database
 from mangrove.store.port import Document
@@ -77,6 +78,15 @@ class InboxReader:
             async with asyncio.timeout_at(give_up):
                 while not (wait.has_news or wait.is_displaced or await call.has_hung_up()):
                     await self._waiters.next_round()
+        if wait.is_displaced and not wait.has_news:
+            # An empty page would say to wait again, and the waits would displace each other.
+            raise MangroveError(
+                "RATE_LIMITED",
+                f"A newer call took this one's place: an agent may have {MAX_WAITS_OF_ONE_AGENT} "
+                "calls waiting.",
+                "One wait covers all your wallets. Your cursor still works.",
+                retry_after_seconds=25,
+            )
         return wait.has_news
 
     async def _page(self, wait: Wait, position: InboxCursor, limit: int) -> InboxPage:

@@ -33,7 +33,7 @@ def build(services: Services) -> None:
         solana = solana_client(http, settings)
         listed = solana_tokens.token_list(solana.cluster, settings.jupiter_tokens)
         chains.append(SolanaPurse(solana, listed))
-    purses = Purses(links.chains, chains)
+    purses = services.add(Purses(links.chains, chains))
     linking = Linking(db, links, get(Revocations), settings.public_url)
     funds_note = None if settings.network == "mainnet" else settings.test_funds_note
     services.add(Wallets(networks, links, linking, purses, http, settings))

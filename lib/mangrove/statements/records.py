@@ -23,6 +23,8 @@ from mangrove.store.database import Database
 from mangrove.store.port import Query
 from mangrove.store.queries import JOURNAL_BETWEEN, OFFERS_OF_PARTY_BETWEEN, OPERATIONS_BETWEEN
 from mangrove.store.records import Record
+from mangrove.wallet.purses.choosing import Purses, asset_named
+from mangrove.wallet.sending import SENDS
 from mangrove.x402.models import Order
 
 R = TypeVar("R", bound=Record)
@@ -31,7 +33,8 @@ _READ_TOGETHER = 200
 # A swap or a payment lands within this of being asked for.
 _LANDS_WITHIN = DAY
 _ESCROW_ENDS_WITHIN = 10 * DAY
-_OTHER_DRIVERS = [*map(driver_name, ("ethereum", "base")), "solana", "x402.base", "x402.solana"]
+_X402 = ("x402.base", "x402.solana")
+_OTHER_DRIVERS = [*map(driver_name, ("ethereum", "base")), "solana", *_X402]
 _KINDS: dict[EntryKind, LineKind] = {
     "deposit": "deposit",
     "bet": "bet",
@@ -196,14 +199,35 @@ async def swap_lines(db: Database, operations: list[Operation], period: Period) 
     return lines
 
 
-async def other_chains_lines(db: Database, address: str, period: Period) -> list[Line]:
-    """The swaps and x402 payments that are booked to a wallet, but for those on the XRP Ledger."""
+def transfer_lines(purses: Purses, operations: list[Operation], period: Period) -> Iterator[Line]:
+    for operation in operations:
+        intent, outcome = operation.intent, operation.steps[0].outcome
+        if intent and outcome and operation.state == "done" and period.holds(operation.created_at):
+            ((destination, units),) = intent.payments.items()
+            yield Line(
+                at=operation.created_at,
+                kind="transfer",
+                title="Sent",
+                address=operation.wallet_address,
+                asset=asset_named(purses.of_driver(operation.chain).listed, intent.token),
+                net_units=-units,
+                counterparty=destination,
+                reference=operation.id,
+                tx_hash=outcome.tx_hash,
+            )
+
+
+async def other_chains_lines(
+    db: Database, purses: Purses, address: str, period: Period
+) -> list[Line]:
+    """A wallet's swaps, sends and x402 payments, but for those on the XRP Ledger."""
     earlier = Period(period.start_at - _LANDS_WITHIN, period.end_at)
     found = await _within(db, Operation, OPERATIONS_BETWEEN, address, earlier, _OTHER_DRIVERS)
-    swaps, payments = (
-        [each for each in found if (each.kind == SWAP) == is_swap] for is_swap in (True, False)
-    )
-    return await swap_lines(db, swaps, period) + await usdc_payment_lines(db, payments, period)
+    return [
+        *await swap_lines(db, [each for each in found if each.kind == SWAP], period),
+        *transfer_lines(purses, [each for each in found if each.kind in SENDS], period),
+        *await usdc_payment_lines(db, [each for each in found if each.chain in _X402], period),
+    ]
 
 
 async def _within(

@@ -16,6 +16,7 @@ from mangrove.store.database import Database
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Toolset
 from mangrove.wallet.links import WalletLinks
+from mangrove.wallet.purses.choosing import Purses
 
 LINES_IN_A_PAGE = 200
 _DEFAULT_SPAN = 31 * DAY
@@ -32,8 +33,14 @@ _TOOLSETS_SHOWN = (
 
 class Statements:
     def __init__(
-        self, db: Database, links: WalletLinks, ledger: LedgerLines, currency: Currency
+        self,
+        db: Database,
+        links: WalletLinks,
+        ledger: LedgerLines,
+        currency: Currency,
+        purses: Purses,
     ) -> None:
+        self._purses = purses
         self._db = db
         self._links = links
         self._ledger = ledger
@@ -83,7 +90,7 @@ class Statements:
         return Period(start_at, end_at), 0
 
     async def _lines_of(self, address: str, period: Period) -> list[Line]:
-        lines = await records.other_chains_lines(self._db, address, period)
+        lines = await records.other_chains_lines(self._db, self._purses, address, period)
         lines += await records.betting_lines(self._db, self._currency, address, period)
         lines += await records.usdc_sale_lines(self._db, address, period)
         if is_address(address):

@@ -142,6 +142,15 @@ def _not_boolean(value: object) -> object:
     return value
 
 
+def unfenced(text: object) -> object:
+    """A model may hand over its Markdown code block whole."""
+    lines = text.strip().splitlines() if isinstance(text, str) else []
+    is_fenced = len(lines) > 2 and all(
+        line.lstrip()[:3] in ("```", "~~~") for line in (lines[0], lines[-1])
+    )
+    return "\n".join(lines[1:-1]) + "\n" if is_fenced else text
+
+
 def _bytes_as_text(value: object) -> object:
     """Solana's own tools save a key as a JSON list of its bytes."""
     return json.dumps(value) if isinstance(value, list) else value

@@ -22,6 +22,7 @@ SEND = "wallet.send"
 """Of XRP alone, since such a payment to the treasury may buy credits."""
 _SEND_OTHER = "wallet.send_asset"
 _SEND_ON_EVM = "wallet.send_on_evm"
+SENDS = (SEND, _SEND_OTHER, _SEND_ON_EVM)
 _SHORT = ("tecUNFUNDED_PAYMENT", "InsufficientFunds")
 
 
@@ -41,7 +42,7 @@ class Sending:
         self._purses = purses
         self._operations = operations
         self._how_to_get_funds = how_to_get_funds
-        for kind in (SEND, _SEND_OTHER, _SEND_ON_EVM):
+        for kind in SENDS:
             # An EVM transaction never expires, so an unsigned one would be watched forever.
             operations.register(kind, _Reports(purses, follows_unsigned=kind != _SEND_ON_EVM))
 

@@ -20,7 +20,8 @@ def with_classic_destination(send: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("destination is a test network's X-address, and this is real money")
     if packed.tag is None:
         return send | {"destination": packed.classic}
-    if str(send.get("destination_tag", packed.tag)).strip() != str(packed.tag):
+    # Some clients fill every number that they do not mean with 0.
+    if str(send.get("destination_tag") or packed.tag).strip() != str(packed.tag):
         raise ValueError("destination_tag differs from the tag inside destination's X-address")
     return send | {"destination": packed.classic, "destination_tag": packed.tag}
 

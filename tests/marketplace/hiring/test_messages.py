@@ -128,7 +128,7 @@ async def test_only_the_two_sides_read_a_job_until_a_dispute_lets_its_arbiter_in
     await arbiter.fails("NOT_AUTHORIZED", SEND, offer_id=sale.offer_id, text="Hello")
     await sale.disputed(secret["reason"], **anew())
     await sale.delivered(delivery_payload=secret["again"])
-    assert await read_by(arbiter) == secret.keys() - {"question", "ruling"}
+    assert await read_by(arbiter) == secret.keys() - {"ruling"}
     [case] = (await arbiter.call("marketplace_list_offers", role="arbiter"))["offers"]
     assert (case["role"], case["status"]) == ("arbiter", "disputed")
     assert (await sale.said_by(arbiter, "Why?"))["messages"][-1]["to_address"] is None

@@ -90,7 +90,8 @@ def test_ordinary_schemas_take_ordinary_texts(schema, text):
 
 @pytest.mark.slow
 async def test_inputs_and_deliveries_must_fit_and_the_error_names_the_place(sandbox, new_agent):
-    sale = Sale(await new_agent(), await new_agent(), input_schema=ORDER, output_schema=ORDER)
+    fenced = f"```json\n{json.dumps(ORDER)}\n```"
+    sale = Sale(await new_agent(), await new_agent(), input_schema=fenced, output_schema=ORDER)
     await sale.listed()
     for inputs, place in ((None, "$.pages"), ({"pages": ["ok", "NO"]}, "$.pages[1]"), ("hi", "$")):
         refusal = await sale.buyer.fails(

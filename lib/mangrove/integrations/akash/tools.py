@@ -12,7 +12,7 @@ from mangrove.integrations.akash.service import Deployments
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.declaration import Effect, Tool, Toolset, tool
-from mangrove.toolkit.fields import NetworkName, Whole
+from mangrove.toolkit.fields import NetworkName, Whole, unfenced
 
 _MAX_BUDGET_UAKT = 10**15
 _ERRORS = ("DEPLOYMENT_NOT_FOUND", "NETWORK_INVALID", "AKASH_API_ERROR")
@@ -31,15 +31,6 @@ def _address(text: str) -> str:
     return text.lower()
 
 
-def _unfenced(sdl: object) -> object:
-    """A model may hand over its Markdown code block whole."""
-    lines = sdl.strip().splitlines() if isinstance(sdl, str) else []
-    is_fenced = len(lines) > 2 and all(
-        line.lstrip()[:3] in ("```", "~~~") for line in (lines[0], lines[-1])
-    )
-    return "\n".join(lines[1:-1]) + "\n" if is_fenced else sdl
-
-
 def _dseq(text: str) -> str:
     if not re.fullmatch(r"[0-9]{1,20}", text):
         raise ValueError("must be the digits that integration_akash_deploy returned")
@@ -54,7 +45,7 @@ class AccountArguments(Arguments):
 
 
 class DeployArguments(AccountArguments):
-    sdl: Annotated[str, Verbatim(), BeforeValidator(_unfenced)]
+    sdl: Annotated[str, Verbatim(), BeforeValidator(unfenced)]
     """The SDL manifest as YAML, up to 65,536 characters. Never stored."""
     wallet_address: Annotated[str, AfterValidator(_address)]
     """Your Akash address. It needs no proof: the API key's wallet pays."""
@@ -70,8 +61,7 @@ class CloseArguments(AccountArguments):
 class StatusArguments(CloseArguments):
     # As a credential it is no part of a retry's fingerprint, so a retry may add it.
     sdl: (
-        Annotated[SecretStr, Verbatim(), Field(max_length=65_536), BeforeValidator(_unfenced)]
-        | None
+        Annotated[SecretStr, Verbatim(), Field(max_length=65_536), BeforeValidator(unfenced)] | None
     ) = None
     """Not needed. If sent, it must be the same SDL."""
 

@@ -15,7 +15,7 @@ from mangrove.goods.locations import normal_uri
 from mangrove.goods.service import parse_content_hash
 from mangrove.marketplace.listings.models import ListingType, OnSilence
 from mangrove.toolkit.arguments import FailsAs, Verbatim
-from mangrove.toolkit.fields import Drops, Whole, any_spelling
+from mangrove.toolkit.fields import Drops, Whole, any_spelling, unfenced
 
 MAX_TAGS = 10
 MAX_TAG_LENGTH = 50
@@ -93,7 +93,7 @@ Quantity = Annotated[Whole, Field(ge=0, le=1_000_000)]
 QuantityBought = Annotated[Whole, Field(ge=1, le=1_000_000)]
 WindowHours = Annotated[Whole, Field(ge=4, le=168)]
 Payload = Annotated[str, Field(max_length=MAX_PAYLOAD_CHARACTERS), Verbatim()]
-SchemaText = Annotated[str, Field(max_length=8_000), Verbatim()]
+SchemaText = Annotated[str, Field(max_length=8_000), Verbatim(), BeforeValidator(unfenced)]
 Silence = Annotated[OnSilence, any_spelling(OnSilence)]
 UsdcPrice = Annotated[
     int, BeforeValidator(_usdc_units), WithJsonSchema({"type": "number"}), FailsAs("INVALID_PRICE")

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import digest
+from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.messages.models import Tally, Topic
 from mangrove.marketplace.offers.models import Offer
 
@@ -52,6 +53,13 @@ class Conversation:
 
 def _thread(subject_id: str, *addresses: str | None) -> str:
     return digest(subject_id, *sorted(filter(None, addresses)))
+
+
+def evidence_threads(offer: Offer, listing: Listing) -> list[str]:
+    """The offer's own, and what its two sides agreed about the listing or the request."""
+    sides = offer.seller_address, listing.buyer_address or offer.buyer_address
+    subjects = filter(None, (listing.id, listing.request_id))
+    return [offer.id, *(_thread(each, *sides) for each in subjects)]
 
 
 def count_message(tally: Tally, conversation: Conversation, now: int) -> None:

@@ -112,10 +112,15 @@ class Messages:
                 notify(tx, reader, "message.received", event, [replies.read_it(message)])
 
     async def _page(self, conversation: Conversation, cursor: str | None) -> MessagesReply:
+        threads, offer = [conversation.thread], conversation.offer
+        if offer and offer.dispute:
+            threads = rules.evidence_threads(
+                offer, await self._db.require(Listing, offer.listing_id)
+            )
         page = await self._db.query(
             Message,
             MESSAGES,
-            [conversation.thread],
+            threads,
             limit=_PAGE_SIZE,
             cursor=cursor,
             skip_newer=True,
@@ -131,7 +136,7 @@ class Messages:
         if sum(map(bool, (args.offer_id, args.listing_id, args.request_id))) != 1:
             raise invalid(
                 "Give exactly one of offer_id, listing_id and request_id.",
-                "Once there is an offer, use its id: an arbiter reads only those messages.",
+                "Once there is an offer, use its id.",
             )
         if args.offer_id:
             conversation = await self._about_offer(call, args.offer_id)

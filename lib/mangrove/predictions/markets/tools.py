@@ -31,9 +31,9 @@ _Limit = Annotated[Whole, Field(ge=1, le=100)]
 
 class ListArguments(Arguments):
     league: _Name | None = None
-    """All or part of its name."""
+    """Its name, or the beginnings of words in it."""
     team: _Name | None = None
-    """All or part of either side's name."""
+    """Likewise, of either side."""
     date: Instant | None = None
     """The day of kickoff in UTC, such as 2027-02-15."""
     limit: _Limit = 50

@@ -17,7 +17,14 @@ from mangrove.operations.evm.envelopes import ContractCall, enveloped
 from mangrove.operations.evm.queue import WalletQueue, most_wei, open_queue
 from mangrove.operations.models import Proof, Step
 from mangrove.store.transaction import Transaction
-from mangrove.wallet.purses.port import Draft, Transfer, bad_destination, short_of
+from mangrove.wallet.purses.port import (
+    Draft,
+    Transfer,
+    bad_destination,
+    no_gas,
+    require_no_tokens,
+    short_of,
+)
 
 
 class EvmPurse:
@@ -45,6 +52,8 @@ class EvmPurse:
         client, to, is_coin = self._client, transfer.destination, transfer.asset == self.listed[0]
         if to in (holds.NOBODY, holds.ESCROW, holds.COLLECTOR, *(each.id for each in self.listed)):
             raise bad_destination("The destination is no wallet, and what it gets is lost.")
+        if is_coin and transfer.units is None:
+            require_no_tokens(await self.holdings(sender.address))
         queue = await open_queue(tx, client, sender.address)
         free_wei = await client.balance_wei(sender.address, queue.head.number)
         free_wei -= sum(each.cost_wei for each in queue.live)
@@ -65,7 +74,8 @@ class EvmPurse:
             units = max(1, free_wei - posting_wei - (most_wei(sent) - call.value_wei))
             sent |= {"value": hex(units), "maxPriorityFeePerGas": sent["maxFeePerGas"]}
         if free_wei < (needed := most_wei(sent) + posting_wei):
-            raise short_of(self.listed[0].amount(max(0, free_wei)), needed, ", gas included")
+            have = self.listed[0].amount(max(0, free_wei))
+            raise short_of(have, needed, ", gas included") if is_coin else no_gas(have, needed)
         if sender.key:
             await queue.lease_transfer(operation_id, sent)
         intent = Intent(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from mangrove.chains.signing import Intent
-from mangrove.core.errors import MangroveError
+from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.money import Amount, Asset, Chain
 from mangrove.operations.models import Proof, Step
 from mangrove.store.transaction import Transaction
@@ -57,6 +57,26 @@ def short_of(have: Amount, need_units: int | None, including: str = "") -> Mangr
         f"need {need}{including}.",
         "Send a smaller amount, pass send_all: true, or fund the wallet first.",
     )
+
+
+def no_gas(have: Amount, need_units: int | None) -> MangroveError:
+    coin = have.asset
+    need = f", need {coin.amount(need_units).text}" if need_units else ""
+    return MangroveError(
+        "INSUFFICIENT_BALANCE",
+        f"The network's fee on {coin.chain} is paid in {coin.symbol}: have {have.text}{need}.",
+        f"Give the wallet a little {coin.symbol} first.",
+    )
+
+
+def require_no_tokens(holdings: list[Amount]) -> None:
+    """With all of the coin gone, nothing would pay to move them."""
+    coin, *tokens = holdings
+    if held := [each.text for each in tokens if each.units]:
+        raise invalid(
+            f"Sending all the {coin.asset.symbol} would strand {' and '.join(held)}.",
+            "Send each token first, with asset and send_all. To leave them, pass an amount.",
+        )
 
 
 def bad_destination(cause: str) -> MangroveError:

@@ -15,7 +15,14 @@ from mangrove.operations.models import Proof, Step
 from mangrove.operations.solana.driver import CHAIN, Unsigned
 from mangrove.operations.solana.outcomes import result_of
 from mangrove.store.transaction import Transaction
-from mangrove.wallet.purses.port import Draft, Transfer, bad_destination, short_of
+from mangrove.wallet.purses.port import (
+    Draft,
+    Transfer,
+    bad_destination,
+    no_gas,
+    require_no_tokens,
+    short_of,
+)
 
 _COMPUTE_UNITS, _MICROLAMPORTS_EACH = 100_000, 20_000
 _FEE_LAMPORTS = (
@@ -44,6 +51,8 @@ class SolanaPurse:
             raise bad_destination("The destination is a program or a token account, not a wallet.")
         is_coin = transfer.asset == self.listed[0]
         held, program = await self._holding(wallet, transfer.asset)
+        if is_coin and transfer.units is None:
+            require_no_tokens(await self.holdings(wallet))
         fee = _FEE_LAMPORTS if is_coin else 0
         if not 0 < (units := transfer.units or held - fee) <= held - fee:
             need = transfer.units and transfer.units + fee
@@ -63,6 +72,8 @@ class SolanaPurse:
 
         blob = await off_loop(assemble)
         if (error := await client.simulate(blob)) is not None:
+            if result_of(error).strip('"') == "AccountNotFound":
+                raise no_gas(self.listed[0].amount(0), None)
             raise _refused(result_of(error))
         unsigned = Unsigned(
             transaction=blob,
@@ -98,7 +109,7 @@ def _token_moves(wallet: str, to: str, amount: Amount, program: str) -> list[Ins
 
 
 def _refused(result: str) -> MangroveError:
-    is_short = any(each in result for each in ("Insufficient", "AccountNotFound", '"Custom":1}'))
+    is_short = any(each in result for each in ("Insufficient", '"Custom":1}'))
     return MangroveError(
         "INSUFFICIENT_BALANCE" if is_short else "TRANSACTION_FAILED",
         f"The transfer fails in simulation ({result}), so nothing was sent.",
