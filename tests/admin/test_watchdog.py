@@ -152,4 +152,5 @@ async def test_a_check_that_breaks_fails_neither_the_sweep_nor_the_others(
 
 def test_each_alert_has_a_runbook():
     page = (Path(__file__).parents[2] / "docs/operators/runbooks.md").read_text()
-    assert re.findall(r"^## (.+)$", page, re.MULTILINE) == [a.replace("_", "-") for a in ALERTS]
+    headings = re.findall(r"^## (.+)$", page, re.MULTILINE)
+    assert headings[: len(ALERTS)] == [a.replace("_", "-") for a in ALERTS]

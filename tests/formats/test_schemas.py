@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 import mangrove.admin.reconcile.service
-import mangrove.bootstrap  # noqa: F401
+import mangrove.bootstrap
+import mangrove.server.oauth.models  # noqa: F401
 from mangrove.admin.migration import record_kinds
 
 SNAPSHOTS = Path(__file__).with_name("schemas")

@@ -49,7 +49,7 @@ class Alarms:
 @pytest.fixture
 async def alarms(start_sandbox, monkeypatch):
     alarms = Alarms(await start_sandbox())
-    monkeypatch.setattr(alarms.sandbox.worker.get(JobRunner), "_handlers", {"alarm": alarms.ring})
+    monkeypatch.setitem(alarms.sandbox.worker.get(JobRunner)._handlers, "alarm", alarms.ring)
     return alarms
 
 

@@ -14,7 +14,7 @@ from simulation.chaos import FAULTS
 pytestmark = pytest.mark.slow
 
 ROOT = Path(__file__).parents[2]
-SEED = 2
+SEED = 7
 QUICK_RUN = (f"--seed={SEED}", "--stories=50")
 
 

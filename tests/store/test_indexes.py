@@ -1,6 +1,8 @@
 from pathlib import Path
 
-import mangrove.bootstrap  # noqa: F401
+import mangrove.admin.reconcile.service
+import mangrove.bootstrap
+import mangrove.server.oauth.models  # noqa: F401
 from mangrove.admin.migration import record_kinds
 from mangrove.store.indexes import index_file, render
 from mangrove.store.port import Query

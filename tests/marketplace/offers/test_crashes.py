@@ -4,6 +4,7 @@ import asyncio
 import itertools
 
 import pytest
+from xrpl.core.binarycodec import decode
 
 from mangrove.chains.xrpl.client import LedgerUnavailableError, XrplClient
 from mangrove.core.clock import HOUR
@@ -149,7 +150,7 @@ async def test_a_submit_whose_reply_is_lost_is_not_paid_again(market, monkeypatc
 
     monkeypatch.setattr(XrplClient, "submit", lose_first_reply)
     await market.trade_and_audit(ending)
-    assert len(sent) == 5
+    assert sum(decode(blob)["TransactionType"] != "TicketCreate" for blob in sent) == 4
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
