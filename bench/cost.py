@@ -89,6 +89,7 @@ async def count_sales(sandbox, counts):
 
 async def count_idle_month(sandbox, counts):
     month = Counter()
+    await sandbox.advance(3 * 60)  # The operator makes its tickets once, not at every sweep.
     for name, minutes in [(SWEEP, 1), *((each.name, each.every_minutes) for each in SCHEDULED)]:
         await sandbox.cloud.fire(name)
         counts.clear()

@@ -193,6 +193,7 @@ UNQUERIED_COLLECTIONS = (
     "operator_reserves",
     "orders",
     "pool_shards",
+    "recovered_payouts",
     "shelves",
     "snapshot_registers",
     "swaps",
