@@ -77,7 +77,7 @@ class History:
         }
 
     def violations(self):
-        parties = Parties(["ann", "bob"], "treasury", "custody", [], self.opening_drops, 0)
+        parties = Parties(["ann", "bob"], "treasury", "custody", [], self.opening_drops, 0, RESERVE)
         return Auditor(self.rpc, self.diary, parties).violations()
 
 

@@ -54,7 +54,7 @@ async def test_an_empty_result_names_its_cause_and_its_next_action_finds_somethi
     sandbox, new_agent
 ):
     seller, word = await new_agent(), f"w{uuid.uuid4().hex}"
-    await create_listing(seller, title=word, price_xrp=2, category="data")
+    await create_listing(seller, title=word, description=word, price_xrp=2, category="data")
     for search, cause in [
         ({"category": "data", "max_price": 1.5}, ["max_price"]),
         ({"category": "code", "min_price": 1}, ["category"]),
