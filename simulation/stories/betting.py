@@ -3,7 +3,10 @@
 import asyncio
 from dataclasses import replace
 
+from mangrove.predictions.ledger.journal import _SHARDS
+from mangrove.predictions.ledger.models import BookShard
 from mangrove.predictions.sources.port import Match
+from mangrove.store.port import Key
 from simulation.agents import Agent
 from simulation.diary import Bet, Transfer
 from simulation.town import XRP, Town
@@ -75,11 +78,12 @@ async def withdrawal(town: Town) -> None:
 
 
 async def _look_at_custody(town: Town, agent: Agent) -> None:
-    """The ledger is read on both sides of the books, since money may move in between."""
-    custody = town.deployment.settings.custody_address
-    before = agent.wallet.drops_of(custody)
-    owed = int((await agent.read("platform_solvency"))["owed"])
-    town.diary.custody_readings.append((max(before, agent.wallet.drops_of(custody)), owed))
+    """The tool's answer may be 2 s old, so the books are read from the store, with the ledger."""
+    await agent.read("platform_solvency")
+    store, custody = town.deployment.store, town.deployment.settings.custody_address
+    shards = [await store.get(Key(BookShard.collection, str(n))) for n in range(_SHARDS)]
+    owed = sum(BookShard.from_document(each).owed_units for each in shards if each)
+    town.diary.custody_readings.append((agent.wallet.drops_of(custody), owed))
 
 
 async def withdraw(town: Town, agent: Agent, drops: int) -> None:
