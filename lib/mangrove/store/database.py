@@ -10,7 +10,7 @@ from mangrove.core.clock import Clock
 from mangrove.core.errors import UnavailableError
 from mangrove.store.port import ConflictError, Document, Query, Scalar, Store, StoreUnavailableError
 from mangrove.store.records import Record, readable
-from mangrove.store.transaction import Transaction, Turns
+from mangrove.store.transaction import RecordLocks, Transaction
 
 R = TypeVar("R", bound=Record)
 T = TypeVar("T")
@@ -38,7 +38,7 @@ class Database:
     def __init__(self, store: Store, clock: Clock) -> None:
         self.store = store
         self.clock = clock
-        self._turns = Turns()
+        self._locks = RecordLocks()
 
     async def get(self, kind: type[R], record_id: str) -> R | None:
         document = await self.store.get(kind.key_of(record_id))
@@ -97,7 +97,7 @@ class Database:
         give_up = loop.time() + _RETRY_FOR_SECONDS
         backoff = _FIRST_BACKOFF_SECONDS
         while loop.time() < give_up:
-            transaction = Transaction(self.store, self.clock.now(), self._turns)
+            transaction = Transaction(self.store, self.clock.now(), self._locks)
             try:
                 result = await _attempt(work, transaction)
             except ConflictError:
@@ -126,4 +126,4 @@ async def _attempt(work: Callable[[Transaction], Awaitable[T]], transaction: Tra
         await transaction.commit()
         return result
     finally:
-        transaction.end_turns()
+        transaction.release_locks()

@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 R = TypeVar("R", bound=Record)
 Action = Callable[[], Awaitable[None]]
-Turns = WeakValueDictionary[Key, asyncio.Lock]
+RecordLocks = WeakValueDictionary[Key, asyncio.Lock]
 
 # A turn only spares conflicts, so one that is slow to come is done without.
 _LONGEST_QUEUEING_SECONDS = 8
@@ -41,10 +41,10 @@ def _version(document: Document | None) -> Precondition:
 class Transaction:
     """Collects writes for one commit, which fails if anything read through `get` has changed."""
 
-    def __init__(self, store: Store, now: int, turns: Turns | None = None) -> None:
+    def __init__(self, store: Store, now: int, locks: RecordLocks | None = None) -> None:
         self.now = now
-        self._turns = Turns() if turns is None else turns
-        self._turns_held: dict[Key, asyncio.Lock] = {}
+        self._locks = RecordLocks() if locks is None else locks
+        self._locks_held: dict[Key, asyncio.Lock] = {}
         self._glanced: dict[Key, tuple[Precondition, Record | None]] = {}
         self._store = store
         self._expected: dict[Key, Precondition] = {}
@@ -83,17 +83,17 @@ class Transaction:
         """
         key = kind.key_of(record_id)
         if key not in self._records:
-            turn = self._turns.setdefault(key, asyncio.Lock())
+            turn = self._locks.setdefault(key, asyncio.Lock())
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_QUEUEING_SECONDS):
                     await turn.acquire()
-                self._turns_held[key] = turn
+                self._locks_held[key] = turn
             self._glanced.pop(key, None)
         return await self.get(kind, record_id)
 
-    def end_turns(self) -> None:
-        while self._turns_held:
-            self._turns_held.popitem()[1].release()
+    def release_locks(self) -> None:
+        while self._locks_held:
+            self._locks_held.popitem()[1].release()
 
     async def require(self, kind: type[R], record_id: str) -> R:
         """`get`, for a record that another record points to."""
@@ -149,7 +149,7 @@ class Transaction:
     async def commit(self) -> None:
         if self._saved or self._increments:
             await self._store.commit(self._writes())
-        self.end_turns()
+        self.release_locks()
         for record, action in self._after_commit:
             if record and self._saved.get(record.key) is not record:
                 continue

@@ -26,7 +26,7 @@ from mangrove.operations.xrpl.sequences import (
     read_terms,
     release,
 )
-from mangrove.operations.xrpl.tickets import TicketDesk
+from mangrove.operations.xrpl.tickets import AccountTickets
 from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
@@ -75,8 +75,8 @@ class XrplDriver:
     ) -> None:
         self._networks = networks
         self._keys = keys
-        self._desk: Callable[[str, str], TicketDesk] = cache(
-            lambda network, at: TicketDesk(networks.get(network), at, jobs, clock, settings)
+        self._tickets_of: Callable[[str, str], AccountTickets] = cache(
+            lambda network, at: AccountTickets(networks.get(network), at, jobs, clock, settings)
         )
         self._sealer = sealer
         self._max_fee_drops = settings.xrpl_max_fee_drops
@@ -127,8 +127,8 @@ class XrplDriver:
         if operation.operator_secret == CUSTODY_XRPL_SEED:
             require_custody_running(await tx.get(Paused, Paused.ID))
         address = (await self._keys.xrpl(operation.operator_secret)).address
-        desk = self._desk(operation.network, address)
-        terms = await desk.terms()
+        tickets = self._tickets_of(operation.network, address)
+        terms = await tickets.terms()
         fee_drops = terms.fee_drops * _fee_units(step) if terms else 0
         if operation.intent:  # It has charged its fee to somebody already.
             fee_drops = operation.intent.max_fee
@@ -137,7 +137,7 @@ class XrplDriver:
             log.error("operator wallet is low", extra={"address": address})
             raise UnavailableError("SERVICE_PAUSED", "The operator's wallet needs funds.")
         terms = replace(terms, fee_drops=fee_drops)
-        if (numbered := await desk.numbered(tx, terms, operation, step.transaction)) is None:
+        if (numbered := await tickets.numbered(tx, terms, operation, step.transaction)) is None:
             return None
         step.transaction, step.built_at_height = numbered, terms.ledger.index
         return await self._sign(operation, step, terms.account)

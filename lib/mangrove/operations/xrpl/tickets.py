@@ -49,7 +49,7 @@ def is_running_low(count: int, wanted: int) -> bool:
     return wanted - count >= max(10, wanted // 4)
 
 
-class TicketDesk:
+class AccountTickets:
     """One account's, in one process. It reads the account once a ledger."""
 
     def __init__(
