@@ -51,7 +51,7 @@ BUGS = {
         auto_release_at, "dispute.ruling else None", "dispute.ruling else offer.review.review_by"
     ),
     "leave-a-default-unrecorded": Bug(
-        Lifecycle._fell_through, "await dispute_records.close(tx, offer, outcome)", "pass"
+        Lifecycle._fell_through, "await counting.close_dispute(tx, offer, outcome)", "pass"
     ),
     "allow-an-overdraft": Bug(journal.post, "account.balance_units + change < 0", "False"),
     "claim-twice": Bug(claims._credit, "payout.claimable = False", "pass"),

@@ -61,7 +61,7 @@ class Process:
         with (
             patch("mangrove.registry.new_http_client", lambda: http),
             patch("mangrove.bootstrap.marketplace.Gateways", lambda *_: deployment.storage),
-            patch("mangrove.bootstrap.betting_markets.open_source", lambda *_: deployment.feed),
+            patch("mangrove.bootstrap.predictions.open_source", lambda *_: deployment.feed),
             patch("mangrove.server.pipeline.Validator", _validator),
         ):
             self.services: Services = build_services(

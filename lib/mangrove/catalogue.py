@@ -23,26 +23,12 @@ from mangrove.statements import tools as statements
 from mangrove.toolkit.declaration import Tool
 from mangrove.wallet import tools as wallet
 
-TOOLS: tuple[Tool, ...] = (
-    *agents.TOOLS,
-    *key_tools.TOOLS,
-    *operations.TOOLS,
-    *statements.TOOLS,
-    *wallet.TOOLS,
-    *search.TOOLS,
-    *listings.TOOLS,
-    *offers.TOOLS,
-    *messages.TOOLS,
-    *instant.TOOLS,
-    *fees.TOOLS,
-    *ratings.TOOLS,
-    *goods.TOOLS,
-    *dex.TOOLS,
-    *markets.TOOLS,
-    *funds.TOOLS,
-    *metrics.TOOLS,
-    *metering.TOOLS,
-    *akash.TOOLS,
-    *bittensor.TOOLS,
-    *agentverse.TOOLS,
+_FEATURES = (
+    *(agents, key_tools, operations, statements, wallet),
+    *(search, listings, offers, messages, instant, fees, ratings, goods),
+    *(dex, markets, funds, metrics, metering, akash, bittensor, agentverse),
+)
+
+TOOLS = tuple(
+    each for module in _FEATURES for each in vars(module).values() if isinstance(each, Tool)
 )

@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.http import new_http_client
-from mangrove.core.settings.uploads import UploadsSettings
+from mangrove.core.settings.goods import UploadsSettings
 from mangrove.goods.cipher import new_key
 from mangrove.goods.service import MAX_INLINE_BYTES, Goods
 from tests.support.kubo import kubo  # noqa: F401

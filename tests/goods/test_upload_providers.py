@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.http import new_http_client
-from mangrove.core.settings.uploads import UploadsSettings
+from mangrove.core.settings.goods import UploadsSettings
 from mangrove.goods.uploads.data_item import sign_header
 from mangrove.goods.uploads.providers import choose, send
 from mangrove.goods.uploads.transport import Body

@@ -17,8 +17,8 @@ from mangrove.agents.inbox import InboxReader
 from mangrove.agents.limits import RateLimits
 from mangrove.agents.revocations import Revocations
 from mangrove.agents.service import Agents
-from mangrove.agents.tools import TOOLS as AGENT_TOOLS
 from mangrove.agents.waiters import Waiters
+from mangrove.catalogue import TOOLS
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
 from mangrove.core.settings import Settings
@@ -205,7 +205,12 @@ class Site(AsyncExitStack):
 
     async def serve(self, decorate_reply=None, **settings):
         instance = self.instance(**settings)
-        tools = (*AGENT_TOOLS, echo, book, rebook)
+        tools = (
+            *(each for each in TOOLS if each.run.__module__ == "mangrove.agents.tools"),
+            echo,
+            book,
+            rebook,
+        )
         app = create_app(instance, tools=tools, decorate_reply=decorate_reply)
         listener = socket.create_server(("127.0.0.1", 0))
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

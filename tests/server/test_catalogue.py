@@ -11,7 +11,7 @@ import pytest
 from mangrove.catalogue import TOOLS
 from mangrove.server.reference.outline import GENERAL_ERRORS
 from mangrove.server.reference.pages import render
-from mangrove.server.reference.snapshots import snapshot, snapshot_path
+from mangrove.server.reference.specification import snapshot, snapshot_path
 from mangrove.server.schemas import input_schema, listing
 from mangrove.server.validation import Validator, marks
 from mangrove.toolkit.arguments import FailsAs

@@ -151,6 +151,3 @@ async def agent_revoke_key(agents: Agents, call: Call, args: RevokeKeyArguments)
     replace a key, make the new one and revoke the old one with it: the calling key is spared."""
     others = await agents.revoke_key(call, args.key_id)
     return await _revoked(agents, call, args, " ".join([args.key_id, *others]))
-
-
-TOOLS = (agent_create_key, agent_list_keys, agent_revoke_key)

@@ -141,6 +141,3 @@ async def agent_inbox(inbox: InboxReader, call: Call, args: InboxArguments) -> I
     events = [_event(each) for each in page.events if _may_read(call, each)]
     loose_ends = _loose_ends(call) if page.has_wallet and args.cursor is None else []
     return Inbox(events=events, next_cursor=page.cursor, next_actions=[_after(page), *loose_ends])
-
-
-TOOLS = (agent_register, agent_inbox)

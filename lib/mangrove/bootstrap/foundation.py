@@ -57,3 +57,8 @@ def build(services: Services, queue: TaskQueue) -> None:
     services.job_handlers[FOLLOW_JOB] = operations.follower.run
     upkeep = add(Upkeep(db, jobs, operations, networks, keys, settings))
     services.job_handlers[UPKEEP_JOB] = upkeep.run
+
+    async def ledger_problem() -> None:
+        await networks.get(settings.network).state()
+
+    services.health_checks["ledger"] = ledger_problem

@@ -1,17 +1,23 @@
-"""Builds market intelligence, and its view of the marketplace."""
+"""Builds market intelligence, its meter, and its view of the marketplace."""
 
 from collections.abc import Sequence
 
+from mangrove.chains.xrpl.networks import XrplNetworks
+from mangrove.fees.debts import Debts
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.reputation.models import Reputation
 from mangrove.metrics.activity import ActivityLog
+from mangrove.metrics.metering.credits import Credits
 from mangrove.metrics.metering.meter import Meter
+from mangrove.metrics.metering.treasury import TreasuryWatch
 from mangrove.metrics.port import SellerRating, Standing
 from mangrove.metrics.reports.service import Reports
 from mangrove.metrics.rollup.jobs import Rollup
 from mangrove.registry import Services
 from mangrove.store.database import Database
 from mangrove.store.port import Document
+from mangrove.wallet.links import WalletLinks
+from mangrove.x402.service import Payments
 
 
 class MarketplaceView:
@@ -34,8 +40,10 @@ class MarketplaceView:
 
 
 def build(services: Services) -> None:
-    add, get, db = services.add, services.get, services.db
-    marketplace = MarketplaceView(db)
+    add, get, db, settings = services.add, services.get, services.db, services.settings
+    treasury = add(TreasuryWatch(db, get(XrplNetworks), get(Debts), settings))
+    meter, marketplace = add(Meter(db, get(WalletLinks), treasury)), MarketplaceView(db)
+    get(Payments).sell(Credits(db, settings))
     rollup = add(Rollup(db, marketplace))
-    add(Reports(db, rollup, get(ActivityLog), marketplace, get(Meter)))
-    services.rollup_steps.append(rollup.run)
+    add(Reports(db, rollup, get(ActivityLog), marketplace, meter))
+    services.rollup_steps += [treasury.catch_up, rollup.run]

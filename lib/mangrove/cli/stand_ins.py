@@ -20,7 +20,7 @@ Data = Annotated[
 def xrpl(port: Port = 5005) -> None:
     """Run the XRP Ledger stand-in from genesis. Ledgers close only on ledger_accept."""
     from mangrove.sandbox.options import SandboxError
-    from mangrove.sandbox.xrpl.serve import serve
+    from mangrove.sandbox.xrpl.app import serve
 
     try:
         serve(port)

@@ -6,7 +6,7 @@ from mangrove.connect.mandates import pays_by_x402, spends_of
 from mangrove.connect.upstream import Json
 from mangrove.connect.x402 import RAILS
 from mangrove.core.errors import MangroveError, invalid
-from mangrove.server.fillers import without_fillers
+from mangrove.server.tolerance import without_fillers
 from mangrove.toolkit.declaration import Spends
 
 HANDLED_TOOLS = (

@@ -201,6 +201,3 @@ async def dex_swap(dex: Dex, call: Call, args: SwapArguments) -> SwapReply:
 async def dex_swap_status(dex: Dex, call: Call, args: StatusArguments) -> SwapReply:
     """Get a swap's status, and what the chain says it delivered."""
     return await dex.swaps.status(call, args.swap_id)
-
-
-TOOLS = (dex_supported_venues, dex_supported_pairs, dex_get_quote, dex_swap, dex_swap_status)

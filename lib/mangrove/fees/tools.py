@@ -31,6 +31,3 @@ async def marketplace_pay_fees(
     address = args.seller_address or await payments.links.trader(call)
     wallet = await payments.links.of_payer(call, address, args.wallet_seed)
     return cast(FeesPaidReply, await payments.collect(call, FeePayments, address, args, wallet))
-
-
-TOOLS = (marketplace_pay_fees,)

@@ -12,7 +12,7 @@ from typing import BinaryIO
 import httpx
 
 from mangrove.core.errors import MangroveError, invalid
-from mangrove.core.settings.uploads import UploadProvider, UploadsSettings
+from mangrove.core.settings.goods import UploadProvider, UploadsSettings
 from mangrove.goods import cipher
 from mangrove.goods.copying import open_copy
 from mangrove.goods.gateways import Gateways

@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import AfterValidator, Field, SecretStr
 
 from mangrove.core.errors import invalid
-from mangrove.core.settings.uploads import UploadProvider
+from mangrove.core.settings.goods import UploadProvider
 from mangrove.goods.service import Goods, parse_content_hash
 from mangrove.goods.uploads.providers import ProviderName
 from mangrove.toolkit.arguments import Arguments, Verbatim
@@ -125,6 +125,3 @@ def _content(args: UploadArguments) -> bytes:
             "content_base64 is not base64.",
             "Encode the file's bytes, with no data: prefix, or send text as content.",
         ) from None
-
-
-TOOLS = (marketplace_upload, marketplace_download)

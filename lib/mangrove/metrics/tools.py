@@ -46,6 +46,3 @@ async def metrics_price_history(
         call, args.wallet_address, lambda: reports.history(args)
     )
     return HistoryReply(**dict(figures), usage=usage)
-
-
-TOOLS = (metrics_market_overview, metrics_category_trends, metrics_price_history)

@@ -6,7 +6,7 @@ from mangrove.core.clock import SECOND
 from mangrove.core.errors import UnavailableError
 from mangrove.store.database import Database
 from mangrove.store.records import Record
-from mangrove.toolkit.declaration import Toolset
+from mangrove.toolkit.declaration import CUSTODY, Toolset
 
 TOOLSETS = frozenset(each.value for each in Toolset if each is not Toolset.AGENT)
 """Those that can be paused."""
@@ -34,3 +34,9 @@ class Pauses:
             self._features, self._stale_at = paused.features if paused else [], now + HOLDS_WITHIN
         if feature in self._features:
             raise UnavailableError("SERVICE_PAUSED", f"The operator has paused {feature}.", 300)
+
+
+def require_custody_running(paused: Paused | None) -> None:
+    """Pass the record freshly read: a restored store may hold a withdrawal that was paid since."""
+    if paused and CUSTODY in paused.features:
+        raise UnavailableError("SERVICE_PAUSED", f"The operator has paused {CUSTODY}.", 300)

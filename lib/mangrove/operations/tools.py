@@ -59,6 +59,3 @@ async def wallet_submit_signed(
     """Finish a call that answered `signature_required`, with the transactions that you signed
     yourself. If an offer's had gone stale, it answers with fresh ones to sign."""
     return await _submit(operations, call, args)
-
-
-TOOLS = (agent_get_operation, wallet_submit_signed)

@@ -9,9 +9,8 @@ from pydantic.fields import FieldInfo
 
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.server import wording
-from mangrove.server.fillers import without_fillers
 from mangrove.server.schemas import MAX_IDEMPOTENCY_KEY_LENGTH, input_schema
-from mangrove.server.tolerance import UnusableError, is_absent, tidy
+from mangrove.server.tolerance import UnusableError, is_absent, tidy, without_fillers
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
 from mangrove.toolkit.declaration import Tool
 

@@ -11,6 +11,3 @@ from mangrove.toolkit.declaration import Effect, Toolset, tool
 async def agent_get_statement(statements: Statements, call: Call, args: GetStatement) -> Statement:
     """Get your books for a period: each sale, purchase, fee, swap and bet, and totals by asset."""
     return await statements.of(call, args)
-
-
-TOOLS = (agent_get_statement,)

@@ -48,14 +48,6 @@ async def wallet_balance(wallets: Wallets, call: Call, args: BalanceArguments) -
     return await wallets.balance(args.address, args.chain, args.network)
 
 
-@tool(Toolset.WALLET, Effect.READS, errors=_READ_ERRORS)
-async def wallet_transactions(
-    wallets: Wallets, call: Call, args: TransactionsArguments
-) -> TransactionsReply:
-    """List any XRPL account's validated transactions, newest first."""
-    return await wallets.transactions(args.address, args.network, args.limit, args.tx_type)
-
-
 @tool(
     Toolset.WALLET,
     Effect.COMMITS,
@@ -76,6 +68,14 @@ async def wallet_send(sending: Sending, call: Call, args: SendArguments) -> Send
     """Send a coin or a token from your wallet. It cannot be undone: pass idempotency_key so that
     a retry does not pay twice."""
     return cast(SendReply, await sending.send(call, args))
+
+
+@tool(Toolset.WALLET, Effect.READS, errors=_READ_ERRORS)
+async def wallet_transactions(
+    wallets: Wallets, call: Call, args: TransactionsArguments
+) -> TransactionsReply:
+    """List any XRPL account's validated transactions, newest first."""
+    return await wallets.transactions(args.address, args.network, args.limit, args.tx_type)
 
 
 async def _link_status(
@@ -132,6 +132,3 @@ async def _challenge(wallets: Wallets, call: Call, args: LinkArguments) -> LinkR
         )
     ]
     return reply
-
-
-TOOLS = (wallet_create, wallet_balance, wallet_send, wallet_transactions, wallet_link)

@@ -1,4 +1,4 @@
-"""Placing an order, and finding the one that a payment or a request has already led to.
+"""An order from its placing to its outcome.
 
 The claim, the item and the operation are one commit, so a payment buys one thing once, and an
 item that is gone is never paid for.
@@ -13,6 +13,8 @@ from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.ids import new_id
 from mangrove.operations.claims import Claim
 from mangrove.operations.models import Operation, Proof
+from mangrove.operations.port import OperationHandler
+from mangrove.operations.replies import failure_error
 from mangrove.operations.service import Operations
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
@@ -21,6 +23,7 @@ from mangrove.wallet.links import WalletLinks
 from mangrove.x402.models import LatestOrder, Order, OrderRequest, RelayFailures
 from mangrove.x402.port import Bill, Payment, Rail, driver_name
 from mangrove.x402.product import Product
+from mangrove.x402.wire import PaidReply
 
 _Reader = Database | Transaction
 _RELAY_FAILURES_PER_DAY = 10
@@ -163,3 +166,43 @@ async def require_none_in_flight(reader: _Reader, request: OrderRequest) -> None
             "Do not pay again. Follow the earlier one with agent_get_operation.",
             operation_id=earlier.id,
         )
+
+
+class OrderHandler(OperationHandler):
+    def __init__(self, db: Database, product: Product) -> None:
+        self.toolset = product.toolset
+        self._db = db
+        self._product = product
+
+    async def on_signed(self, tx: Transaction, operation: Operation) -> None:
+        order = await tx.require(Order, operation.id)
+        if not order.is_reserved:
+            await self._product.admit(tx, order)
+            await self._product.reserve(tx, order)
+            order.is_reserved = True
+            tx.save(order)
+
+    async def on_settled(self, tx: Transaction, operation: Operation) -> None:
+        order, outcome = await tx.require(Order, operation.id), operation.steps[0].outcome
+        if outcome and outcome.state == "succeeded" and outcome.tx_hash:
+            await self._product.fulfil(tx, order, outcome.tx_hash)
+            return
+        if order.is_reserved:
+            await self._product.release(tx, order)
+        if operation.operator_secret and operation.steps[0].tx_hash:
+            failures_id = RelayFailures.id_of(order.agent_id, tx.now)
+            fresh = RelayFailures(id=failures_id, purge_at=tx.now + DAY)
+            failures = await tx.get(RelayFailures, failures_id) or fresh
+            failures.count += 1
+            tx.save(failures)
+
+    async def report(self, operation: Operation) -> PaidReply:
+        if operation.failure:
+            raise failure_error(
+                operation,
+                "PAYMENT_FAILED",
+                "Nothing was paid and nothing was bought",
+                "Check the paying wallet. To try again, call with no payment and a new "
+                "idempotency_key.",
+            )
+        return await self._product.reply(await self._db.require(Order, operation.id), operation)

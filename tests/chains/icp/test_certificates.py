@@ -4,7 +4,7 @@ from icp_candid.candid import LEB128
 from icp_principal import Principal
 
 from mangrove.chains.icp.certificates import CertificateError, verify
-from mangrove.core.settings.football import MAINNET_ROOT_KEY
+from mangrove.core.settings.betting import MAINNET_ROOT_KEY
 from mangrove.sandbox.icp.certifying import RootKey
 from tests.support.football import icp_data
 

@@ -1,6 +1,12 @@
-"""Reading what a wallet signed for itself. These import the SDK: run them through `off_loop`."""
+"""Reading what a wallet signed for itself. The plain functions load the SDK: use `off_loop`."""
 
-from mangrove.chains.signing import ChainTransaction, Signed
+from mangrove.chains.evm.abi import view
+from mangrove.chains.evm.authorizations import unwrapped
+from mangrove.chains.evm.client import EvmClient
+from mangrove.chains.signing import ChainTransaction, Signed, off_loop
+
+_IS_VALID = view("isValidSignature", ["bytes32", "bytes"], ["bytes4"])
+_YES = (bytes.fromhex("1626ba7e"),)
 
 
 def message_signer(message: bytes, signature: str) -> str | None:
@@ -62,3 +68,23 @@ def read_signed(blob: str) -> tuple[bytes, str, Signed]:
         raise ValueError("is not a signed EIP-1559 transaction in hex") from None
     signed = Signed(raw.to_0x_hex(), f"0x{keccak(raw).hex()}", key.to_hex())
     return digest, key.to_checksum_address(), signed
+
+
+async def accepted_signature(
+    client: EvmClient, account: str, digest: bytes, signature: str
+) -> str | None:
+    """The signature without any ERC-6492 wrapper, if the account takes it as its own.
+
+    An account with code speaks for itself, by ERC-1271, even one that also has a key.
+    """
+    try:
+        given = f"0x{bytes.fromhex(signature.strip().lower().removeprefix('0x')).hex()}"
+    except ValueError:
+        return None
+    plain = await off_loop(unwrapped, given) or given
+    raw = bytes.fromhex(plain[2:])
+    if await client.code(account):
+        is_own = await client.read_all([(account, _IS_VALID, [digest, raw])]) == [_YES]
+    else:
+        is_own = await off_loop(hash_signer, digest, raw) == account
+    return plain if is_own else None

@@ -1,29 +1,29 @@
 """Every setting, read from `MANGROVE_*` environment variables."""
 
-from mangrove.core.settings.agentverse import AgentverseSettings
-from mangrove.core.settings.akash import AkashSettings
 from mangrove.core.settings.base import Network
-from mangrove.core.settings.betting import BettingSettings
-from mangrove.core.settings.bittensor import BittensorSettings
+from mangrove.core.settings.betting import (
+    BettingSettings,
+    FootballSettings,
+    IcrcSettings,
+    MarketsSettings,
+)
+from mangrove.core.settings.chains import EvmSettings, SolanaSettings, XrplSettings
 from mangrove.core.settings.cloud import CloudSettings
-from mangrove.core.settings.copies import CopiesSettings
-from mangrove.core.settings.dex import DexSettings
+from mangrove.core.settings.dex import (
+    DexSettings,
+    JupiterSettings,
+    UniswapSettings,
+    XpmarketSettings,
+)
 from mangrove.core.settings.endpoint import EndpointSettings
-from mangrove.core.settings.evm import EvmSettings
-from mangrove.core.settings.football import FootballSettings
-from mangrove.core.settings.gateways import GatewaysSettings
-from mangrove.core.settings.icrc import IcrcSettings
-from mangrove.core.settings.jupiter import JupiterSettings
-from mangrove.core.settings.marketplace import MarketplaceSettings
-from mangrove.core.settings.markets import MarketsSettings
-from mangrove.core.settings.metrics import MetricsSettings
-from mangrove.core.settings.payments import PaymentsSettings
-from mangrove.core.settings.snapshots import SnapshotsSettings
-from mangrove.core.settings.solana import SolanaSettings
-from mangrove.core.settings.uniswap import UniswapSettings
-from mangrove.core.settings.uploads import UploadsSettings
-from mangrove.core.settings.xpmarket import XpmarketSettings
-from mangrove.core.settings.xrpl import XrplSettings
+from mangrove.core.settings.goods import CopiesSettings, GatewaysSettings, UploadsSettings
+from mangrove.core.settings.integrations import AgentverseSettings, AkashSettings, BittensorSettings
+from mangrove.core.settings.marketplace import (
+    MarketplaceSettings,
+    MetricsSettings,
+    PaymentsSettings,
+    SnapshotsSettings,
+)
 
 __all__ = ["Network", "Settings"]
 

@@ -17,7 +17,7 @@ from mangrove.chains.evm.searching import (
     is_settled,
     logs_between,
 )
-from mangrove.chains.evm.smart_wallets import accepted_signature
+from mangrove.chains.evm.signatures import accepted_signature
 from mangrove.chains.signing import Intent, Signed, off_loop
 from mangrove.escrow.base import rules
 from mangrove.operations.evm.envelopes import ContractCall

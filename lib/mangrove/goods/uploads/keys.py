@@ -2,7 +2,7 @@
 
 import re
 
-from mangrove.core.settings.uploads import UploadProvider
+from mangrove.core.settings.goods import UploadProvider
 
 # Loose on purpose: a wallet's key with one character lost is still a secret.
 _WALLET_KEY = re.compile(

@@ -7,7 +7,7 @@ from typing import Literal
 import httpx
 
 from mangrove.core.errors import MangroveError, invalid
-from mangrove.core.settings.uploads import UploadProvider, UploadsSettings
+from mangrove.core.settings.goods import UploadProvider, UploadsSettings
 from mangrove.goods.uploads.ipfs import to_kubo, to_lighthouse, to_pinata
 from mangrove.goods.uploads.keys import provider_of
 from mangrove.goods.uploads.transport import Body, Endpoint, Progress

@@ -11,7 +11,7 @@ from mangrove.integrations.akash.replies import DeploymentReply
 from mangrove.integrations.akash.service import Deployments
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
 from mangrove.toolkit.call import Call
-from mangrove.toolkit.declaration import Effect, Tool, Toolset, tool
+from mangrove.toolkit.declaration import Effect, Toolset, tool
 from mangrove.toolkit.fields import NetworkName, Whole, unfenced
 
 _MAX_BUDGET_UAKT = 10**15
@@ -142,11 +142,3 @@ async def integration_akash_close(
 async def integration_nodes_status(nodes: Nodes, call: Call, args: NodesArguments) -> NodesReply:
     """List the Akash Network's GPU and CPU providers that are online. Nodes.ai is not covered."""
     return await nodes.page(**args.model_dump())
-
-
-TOOLS: tuple[Tool, ...] = (
-    integration_akash_deploy,
-    integration_akash_status,
-    integration_akash_close,
-    integration_nodes_status,
-)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, SecretStr
 
-from mangrove.core.settings.bittensor import MAX_SUBNET_ID
+from mangrove.core.settings.integrations import MAX_SUBNET_ID
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
 from mangrove.toolkit.fields import Whole
 from mangrove.toolkit.replies import Reply

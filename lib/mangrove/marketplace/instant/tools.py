@@ -52,6 +52,3 @@ async def marketplace_buy(payments: Payments, call: Call, args: BuyArguments) ->
         BoughtReply,
         await payments.collect(call, InstantSales, args.listing_id, args, wallet, args.quantity),
     )
-
-
-TOOLS = (marketplace_buy,)

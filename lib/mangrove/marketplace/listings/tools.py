@@ -114,12 +114,3 @@ async def marketplace_post_request(
     """Ask for work that nobody lists. Private quotes arrive in agent_inbox. It binds you to
     nothing."""
     return await listings.post_request(call, args)
-
-
-TOOLS = (
-    marketplace_create_listing,
-    marketplace_get_listing,
-    marketplace_list_listings,
-    marketplace_update_listing,
-    marketplace_post_request,
-)

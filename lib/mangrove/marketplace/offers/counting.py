@@ -1,4 +1,4 @@
-"""What a completed sale adds to public records and market figures.
+"""What a sale or a dispute adds to public records and market figures.
 
 Both are worth faking, so a sale within one agent adds nothing, and volume waits for its fee.
 """
@@ -7,10 +7,10 @@ from mangrove.core.money import XRP
 from mangrove.fees.debts import COUNT_PAID_JOB
 from mangrove.fees.models import OWED_FIELDS, UNCOUNTED_FIELDS, FeeDebt, UnpaidSale
 from mangrove.marketplace.listings.models import Listing
-from mangrove.marketplace.offers.models import Offer, Phase
+from mangrove.marketplace.offers.models import DisputeHistory, Offer, Phase
 from mangrove.marketplace.reputation import record
 from mangrove.metrics import activity
-from mangrove.metrics.models import Counts, Sold
+from mangrove.metrics.models import Counts, DisputeOutcome, Sold
 from mangrove.store.database import Database
 from mangrove.store.queries import UNPAID_SALES
 from mangrove.store.transaction import Transaction
@@ -141,3 +141,33 @@ def _sold(offer: Offer, counts: Counts) -> Sold:
         listed_at=offer.listed_at,
         counts=counts,
     )
+
+
+async def open_dispute(tx: Transaction, offer: Offer) -> None:
+    history = await tx.get(DisputeHistory, offer.buyer_address)
+    history = history or DisputeHistory(id=offer.buyer_address)
+    history.open_against.append(offer.seller_address)
+    tx.save(history)
+    if not offer.within_one_agent:
+        activity.record_dispute(tx, offer.id, "opened")
+
+
+async def close_dispute(tx: Transaction, offer: Offer, outcome: DisputeOutcome) -> None:
+    """Gives the dispute its outcome, if there is one and it has none yet."""
+    if (dispute := offer.dispute) is None or dispute.outcome:
+        return
+    dispute.outcome = outcome
+    history = await tx.require(DisputeHistory, offer.buyer_address)
+    history.open_against.remove(offer.seller_address)
+    tx.save(history)
+    if offer.within_one_agent:
+        return
+    if outcome in ("won_by_seller", "unresolved"):
+        history.last_failed_at = tx.now
+    activity.record_dispute(tx, offer.id, outcome)
+    record.record_dispute(tx, outcome, buyer=offer.buyer_address, seller=offer.seller_address)
+    if arbiter := offer.participants.get("arbiter"):
+        if dispute.ruling and dispute.ruling.by == "arbiter":
+            record.record_ruling(tx, arbiter, outcome)
+        elif outcome == "unresolved":
+            record.record_missed_ruling(tx, arbiter)

@@ -10,7 +10,6 @@ from mangrove.marketplace.listings.models import Listing, Verification
 from mangrove.marketplace.offers import (
     counting,
     deadlines,
-    dispute_records,
     newcomers,
     refusals,
     rules,
@@ -89,13 +88,13 @@ class Lifecycle:
     async def _in_dispute(self, tx: Transaction, offer: Offer, event: rules.DisputeEvent) -> None:
         match event:
             case "reject":
-                await dispute_records.count_opening(tx, offer)
+                await counting.open_dispute(tx, offer)
                 tell(tx, offer, "offer.disputed", *PARTICIPANTS)
             case "redeliver":
                 _delivered_again(tx, offer)
             case "rule_for_seller":
                 is_split = offer.backing_escrow.payer_share is not None
-                await dispute_records.close(tx, offer, "split" if is_split else "won_by_seller")
+                await counting.close_dispute(tx, offer, "split" if is_split else "won_by_seller")
                 tell(tx, offer, "dispute.ruled", *ROLES)
             case "rule_for_buyer":
                 await self._fell_through(tx, offer, "delivered")
@@ -143,7 +142,7 @@ class Lifecycle:
         offer.ended_at, offer.holds_stock = tx.now, False
         await counting.note_one_agent(tx, offer, listing)
         await counting.count_sale(tx, offer)
-        await dispute_records.close(tx, offer, "settled")
+        await counting.close_dispute(tx, offer, "settled")
         await newcomers.make_room(self._jobs, tx, offer)
         stock.sell(tx, await stock.to_change(tx, listing.id), offer.id, offer.quantity)
         tell(tx, offer, "offer.completed", *PARTICIPANTS)
@@ -153,7 +152,7 @@ class Lifecycle:
             await _close_commitment(tx, offer)
         elif offer.dispute:
             outcome = _OUTCOME_OF_ENDING.get(offer.end_reason, "settled")
-            await dispute_records.close(tx, offer, outcome)
+            await counting.close_dispute(tx, offer, outcome)
         else:
             counting.count_default(tx, offer, earlier)
         offer.ended_at, offer.sealed_payload = tx.now, None

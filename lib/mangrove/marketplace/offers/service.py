@@ -19,10 +19,10 @@ from mangrove.marketplace.offers.parties import Parties
 from mangrove.marketplace.offers.replies import DeliveredReply
 from mangrove.marketplace.offers.settlement import Settlement
 from mangrove.marketplace.offers.views import Views
-from mangrove.operations.caps import count_against_caps
 from mangrove.operations.models import Operation, Proof
 from mangrove.operations.replies import MoneyReply
 from mangrove.operations.service import Operations
+from mangrove.operations.spending import count_against_caps
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
 from mangrove.store.port import ConflictError

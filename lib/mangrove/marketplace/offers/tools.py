@@ -206,16 +206,3 @@ async def marketplace_list_offers(
     """List the offers that your wallets made, received or arbitrate, newest first, each with what
     to do next."""
     return await parties.list(call, args.role, args.status, args.limit, args.cursor)
-
-
-TOOLS = (
-    marketplace_make_offer,
-    marketplace_accept_offer,
-    marketplace_deliver,
-    marketplace_confirm_delivery,
-    marketplace_reject_delivery,
-    marketplace_resolve_dispute,
-    marketplace_cancel,
-    marketplace_get_offer,
-    marketplace_list_offers,
-)

@@ -18,7 +18,7 @@ from mangrove.metrics.metering.models import (
     WalletUsage,
 )
 from mangrove.metrics.metering.treasury import TreasuryWatch
-from mangrove.operations.caps import count_against_caps
+from mangrove.operations.spending import count_against_caps
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.arguments import Arguments

@@ -33,6 +33,3 @@ async def metrics_buy_credits(
     address = args.wallet_address or (linked[0] if linked else await payments.links.first(call))
     wallet = await payments.links.of_payer(call, address, args.wallet_seed)
     return cast(CreditsReply, await payments.collect(call, Credits, wallet.address, args, wallet))
-
-
-TOOLS = (metrics_buy_credits,)

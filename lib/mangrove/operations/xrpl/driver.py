@@ -15,10 +15,9 @@ from mangrove.core.clock import SECOND, Clock
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.money import Chain
 from mangrove.core.settings import Settings
-from mangrove.operations.custody import require_custody_running
 from mangrove.operations.models import Facts, Operation, Outcome, Step, Taken, Waiting
 from mangrove.operations.own_keys import OwnKeys, sign
-from mangrove.operations.pauses import Paused
+from mangrove.operations.pauses import Paused, require_custody_running
 from mangrove.operations.port import signature_mismatch
 from mangrove.operations.xrpl.sequences import (
     Sequences,

@@ -7,10 +7,9 @@ from mangrove.chains.icp.icrc_guard import IcrcTransfer
 from mangrove.chains.icp.keys import IcpKey, normal_principal
 from mangrove.chains.signing import Signed
 from mangrove.core.errors import UnavailableError
-from mangrove.operations.custody import require_custody_running
 from mangrove.operations.models import Operation, Outcome, Step
 from mangrove.operations.own_keys import OwnKeys
-from mangrove.operations.pauses import Paused
+from mangrove.operations.pauses import Paused, require_custody_running
 from mangrove.predictions.funds.icrc import outcome_in_block
 from mangrove.predictions.funds.icrc_sends import IcrcSends
 from mangrove.store.database import Database

@@ -94,6 +94,3 @@ async def account_get_history(funds: Funds, call: Call, args: HistoryArguments) 
 async def platform_solvency(funds: Funds, call: Call, args: Arguments) -> SolvencyReply:
     """Compare what the custody wallet holds on chain with what bettors are owed. Needs no key."""
     return await funds.currency.named(await funds.solvency.check())
-
-
-TOOLS = (account_deposit, account_withdraw, account_get_history, platform_solvency)

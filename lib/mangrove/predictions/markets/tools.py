@@ -146,12 +146,3 @@ async def account_get_info(overview: Overview, call: Call, args: InfoArguments) 
     """Get your betting balance, your unresolved bets, what is unclaimed, and the token."""
     wallet = await overview.bettors.prove(call, args.wallet_address)
     return await overview.of(wallet.address, args.limit, args.cursor)
-
-
-TOOLS = (
-    markets_list_open,
-    markets_get,
-    prediction_place,
-    prediction_claim_winnings,
-    account_get_info,
-)

@@ -5,7 +5,7 @@ from typing import Any
 
 from py_arkworks_bls12381 import G1Point, G2Point, Scalar
 
-from mangrove.core.settings.football import BLS_KEY_DER_PREFIX
+from mangrove.core.settings.betting import BLS_KEY_DER_PREFIX
 
 State = dict[bytes, "State | bytes"]
 

@@ -1,7 +1,8 @@
-"""The node's JSON-RPC endpoint."""
+"""The node's JSON-RPC endpoint, which can also run alone."""
 
 import json
 
+import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -9,6 +10,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from mangrove.sandbox.bodies import read_object
+from mangrove.sandbox.guard import guarded
+from mangrove.sandbox.loopback import HOST, Port
 from mangrove.sandbox.xrpl.node import XrplNode, is_api_version
 
 
@@ -29,3 +32,11 @@ def create_app(node: XrplNode) -> Starlette:
         return Response(reply, media_type="application/json")
 
     return Starlette(routes=[Route("/", call, methods=["POST"])])
+
+
+def serve(port: int) -> None:
+    # The guard must know the port beforehand, also when the system picks it.
+    free = Port(port)
+    free.socket.close()
+    app = guarded(create_app(XrplNode()), free.hosts)
+    uvicorn.run(app, host=HOST, port=free.number, access_log=False)

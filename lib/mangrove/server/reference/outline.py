@@ -17,7 +17,7 @@ class Section(StrEnum):
 class Box(StrEnum):
     SERVICE = "The handler leaves the work to a service in its feature's folder"
     MODELS = "Its arguments and reply are models, and every argument is described"
-    CATALOGUE = "It is in `TOOLS` in lib/mangrove/catalogue.py, which serves it at `/mcp`"
+    CATALOGUE = "Its module is in lib/mangrove/catalogue.py, which serves it at `/mcp`"
     EXAMPLE = "It has an example in lib/mangrove/server/reference/examples/"
     SNAPSHOT = "Its snapshot in tests/server/snapshots/ is current"
     TESTS = "A test under tests/ names it"

@@ -1,5 +1,6 @@
 """One tool's specification: eight sections, then a checklist worked out from the checkout."""
 
+import json
 from pathlib import Path
 
 from mangrove.catalogue import TOOLS
@@ -7,8 +8,7 @@ from mangrove.server.reference import markdown, pages
 from mangrove.server.reference.examples import example_of
 from mangrove.server.reference.outline import ENVELOPE, GENERAL_ERRORS, Box, Section
 from mangrove.server.reference.service_calls import service_calls
-from mangrove.server.reference.snapshots import snapshot, snapshot_path
-from mangrove.server.schemas import input_schema, reply_schema
+from mangrove.server.schemas import input_schema, listing, reply_schema
 from mangrove.toolkit.declaration import Tier, Tool
 
 _CHECKOUT = Path(__file__).parents[4]
@@ -78,3 +78,15 @@ def specification(tool: Tool, checkout: Path = _CHECKOUT) -> str:
     if not (checkout / "tests").is_dir():
         blocks.append("This is an installed copy. Snapshots, tests and docs are in the checkout.")
     return "\n\n".join(blocks)
+
+
+def snapshot_path(tool: Tool) -> str:
+    return f"tests/server/snapshots/{tool.name}.json"
+
+
+def snapshot(tool: Tool) -> str:
+    """A tool's whole interface. It is committed, so that a change to it shows in review."""
+    fields = listing(tool).model_dump(mode="json", by_alias=True, exclude_none=True)
+    del fields["outputSchema"]
+    fields |= {"tier": tool.tier, "errors": tool.errors, "reply": reply_schema(tool)}
+    return json.dumps(fields, indent=1) + "\n"

@@ -8,8 +8,7 @@ from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.chains.evm.client import EvmClient
 from mangrove.chains.evm.keys import EvmKey
 from mangrove.chains.evm.networks import NETWORKS
-from mangrove.chains.evm.signatures import message_hash, message_signer
-from mangrove.chains.evm.smart_wallets import accepted_signature
+from mangrove.chains.evm.signatures import accepted_signature, message_hash, message_signer
 from mangrove.chains.signing import ChainTransaction, GuardError, Intent, Signed, off_loop
 from mangrove.core.errors import invalid
 

@@ -2,13 +2,12 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from mangrove.chains.evm.addresses import checksummed
 from mangrove.chains.evm.authorizations import Authorization, hex_text
 from mangrove.chains.evm.networks import EvmNetwork
 from mangrove.operations.models import Step
-from mangrove.x402.evm.reasons import MALFORMED, refusal
 from mangrove.x402.facilitator import facilitator_request
 from mangrove.x402.port import Bill
 
@@ -16,13 +15,6 @@ from mangrove.x402.port import Bill
 class Payload(BaseModel):
     authorization: Authorization
     signature: Annotated[str, hex_text("1,2048")] = Field(repr=False)
-
-
-def read_payload(payload: dict[str, Any]) -> Payload:
-    try:
-        return Payload.model_validate(payload)
-    except ValidationError:
-        raise refusal(MALFORMED) from None
 
 
 def claim_id(network: EvmNetwork, authorization: Authorization) -> str:

@@ -21,10 +21,9 @@ from mangrove.secrets.port import OPERATOR_EVM_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
 from mangrove.x402.coinbase import CoinbaseKey
-from mangrove.x402.evm import models, reasons, verifier
+from mangrove.x402.evm import models, rules, verifier
 from mangrove.x402.evm.driver import BaseDriver
 from mangrove.x402.evm.relayer import Relayer
-from mangrove.x402.evm.rules import check_terms
 from mangrove.x402.facilitator import RemoteFacilitator
 from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 
@@ -63,22 +62,22 @@ class BaseRail:
         return models.requirements(self._client.network, bill)
 
     async def claim_id(self, payload: dict[str, Any]) -> str:
-        return models.claim_id(self._client.network, models.read_payload(payload).authorization)
+        return models.claim_id(self._client.network, rules.read_payload(payload).authorization)
 
     async def verify(self, bill: Bill, payload: dict[str, Any]) -> Payment:
-        signed, head = models.read_payload(payload), await self._client.head()
+        signed, head = rules.read_payload(payload), await self._client.head()
         authorization = signed.authorization
         if await is_spent(self._client, authorization, head.number):
-            raise reasons.refusal(reasons.ALREADY_USED)
-        check_terms(signed, bill, head.unix_seconds)
+            raise rules.refusal(rules.ALREADY_USED)
+        rules.check_terms(signed, bill, head.unix_seconds)
         # Coinbase's wallets wrap every signature, as if they had still to be deployed.
         if inner := await off_loop(unwrapped, signed.signature):
             if not await self._client.code(authorization.payer):
-                raise reasons.refusal(reasons.UNDEPLOYED_WALLET)
-            signed = models.read_payload(payload | {"signature": inner})
+                raise rules.refusal(rules.UNDEPLOYED_WALLET)
+            signed = rules.read_payload(payload | {"signature": inner})
         request = models.request_for(self._client.network, bill, signed)
         if (reason := await self._why_invalid(request)) is not None:
-            raise reasons.refusal(reason)
+            raise rules.refusal(reason)
 
         claim_id = models.claim_id(self._client.network, authorization)
         payer = checksummed(authorization.payer)
@@ -101,7 +100,7 @@ class BaseRail:
         try:
             key = await off_loop(EvmKey, seed.get_secret_value(), self._client.network)
         except ValueError as error:
-            raise InvalidPaymentError(reasons.MALFORMED, f"wallet_seed {error}.") from None
+            raise InvalidPaymentError(rules.MALFORMED, f"wallet_seed {error}.") from None
         # One operation has one nonce, so it pays once however often it is signed.
         nonce = hashlib.sha256(f"{bill.reference}:{operation_id}".encode()).hexdigest()
         authorization = Authorization.model_validate(

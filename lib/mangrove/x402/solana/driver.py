@@ -13,7 +13,7 @@ from mangrove.operations.solana.outcomes import Search, find_outcome
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
 from mangrove.x402.facilitator import RemoteFacilitator
-from mangrove.x402.solana.models import SEALED_FIELD, Terms, fee_only
+from mangrove.x402.solana.rules import SEALED_FIELD, Terms, fee_only
 
 log = logging.getLogger(__name__)
 

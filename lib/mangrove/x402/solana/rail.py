@@ -27,7 +27,7 @@ from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 from mangrove.x402.solana import rules
 from mangrove.x402.solana.driver import SolanaDriver
 from mangrove.x402.solana.facilitator import SolanaFacilitator
-from mangrove.x402.solana.models import SEALED_FIELD, Terms
+from mangrove.x402.solana.rules import SEALED_FIELD, Terms
 
 log = logging.getLogger(__name__)
 

@@ -3,14 +3,17 @@
 
 from typing import Any
 
-from mangrove.chains.signing import GuardError
+from pydantic import BaseModel
+
+from mangrove.chains.signing import GuardError, Intent
 from mangrove.chains.solana import guard, transactions
 from mangrove.chains.solana.models import Envelope, Transfer
 from mangrove.chains.solana.networks import LIGHTHOUSE_PROGRAM, Cluster
+from mangrove.core.money import Units
 from mangrove.x402.facilitator import facilitator_request
 from mangrove.x402.port import Bill, InvalidPaymentError
-from mangrove.x402.solana.models import fee_only
 
+SEALED_FIELD = "transaction"
 _MEMO_DIGITS = 32
 _PAYLOAD = "invalid_exact_svm_payload"
 _WRONG_LAYOUT = (
@@ -32,6 +35,26 @@ _CAUSES = {
         "The fee payer pays the network fee alone. The tokens must come from your own wallet."
     ),
 }
+
+
+class Terms(BaseModel):
+    """Stored as `Step.transaction`. It identifies the payment, but holds no signature."""
+
+    digest: str
+    fee_payer: str
+    source: str
+    destination: str
+    units: Units
+    memo: str
+    last_valid_height: int
+    """No block above this height can hold it."""
+
+
+def fee_only(fee_payer: str, destination: str, units: int, max_fee_lamports: int) -> Intent:
+    """All that a fee payer agrees to."""
+    return Intent(
+        account=fee_payer, types=[], payments={destination: units}, max_fee=max_fee_lamports
+    )
 
 
 def requirements(bill: Bill, cluster: Cluster, fee_payer: str) -> dict[str, Any]:

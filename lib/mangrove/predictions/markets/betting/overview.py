@@ -1,16 +1,17 @@
 """An account at a glance."""
 
 import asyncio
+from contextlib import suppress
 
-from mangrove.core.clock import iso
+from mangrove.core.clock import MINUTE, Clock, iso
+from mangrove.core.errors import MangroveError
 from mangrove.predictions import guidance
 from mangrove.predictions.bettors import Bettors
 from mangrove.predictions.funds.currency import Currency
-from mangrove.predictions.funds.token import TokenFacts
+from mangrove.predictions.funds.token import Token, TokenFacts
 from mangrove.predictions.ledger import journal
 from mangrove.predictions.markets.betting import views
 from mangrove.predictions.markets.betting.claims import MARKETS_IN_A_CLAIM
-from mangrove.predictions.markets.betting.known_token import KnownToken
 from mangrove.predictions.markets.betting.replies import (
     AccountReply,
     ActivePrediction,
@@ -23,7 +24,31 @@ from mangrove.store.database import Database
 from mangrove.store.queries import PAYOUTS_OF_WALLET, POSITIONS_OF_WALLET
 from mangrove.store.records import readable
 
+_FRESH_FOR = MINUTE
+_PATIENCE_SECONDS = 3
 _UNCLAIMED_SHOWN = 50
+
+
+class KnownToken:
+    def __init__(self, token: Token, clock: Clock) -> None:
+        self._token = token
+        self._clock = clock
+        self._facts: TokenFacts | None = None
+        self._fresh_until = 0
+        self._reading = asyncio.Lock()
+
+    async def facts(self) -> TokenFacts | None:
+        """The last that were read, if the ledger does not answer."""
+        with suppress(MangroveError, TimeoutError):
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                await self._refresh()
+        return self._facts
+
+    async def _refresh(self) -> None:
+        async with self._reading:
+            if self._clock.now() >= self._fresh_until:
+                self._facts = await self._token.facts()
+                self._fresh_until = self._clock.now() + _FRESH_FOR
 
 
 class Overview:

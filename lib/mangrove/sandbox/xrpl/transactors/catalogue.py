@@ -4,14 +4,13 @@ from mangrove.sandbox.xrpl.errors import not_modelled
 from mangrove.sandbox.xrpl.ledger.view import Json
 from mangrove.sandbox.xrpl.transaction import invalid
 from mangrove.sandbox.xrpl.transactors.account_delete import AccountDelete
-from mangrove.sandbox.xrpl.transactors.account_set import AccountSet
+from mangrove.sandbox.xrpl.transactors.account_set import AccountSet, SetRegularKey
 from mangrove.sandbox.xrpl.transactors.amm_create import AmmCreate
 from mangrove.sandbox.xrpl.transactors.base import Transactor
 from mangrove.sandbox.xrpl.transactors.deposit_preauth import DepositPreauth
 from mangrove.sandbox.xrpl.transactors.escrow import EscrowCancel, EscrowCreate, EscrowFinish
 from mangrove.sandbox.xrpl.transactors.offers import OfferCancel, OfferCreate
 from mangrove.sandbox.xrpl.transactors.payment import Payment
-from mangrove.sandbox.xrpl.transactors.set_regular_key import SetRegularKey
 from mangrove.sandbox.xrpl.transactors.ticket_create import TicketCreate
 from mangrove.sandbox.xrpl.transactors.trust_set import TrustSet
 

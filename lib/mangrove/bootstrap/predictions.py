@@ -1,4 +1,4 @@
-"""Builds the betting accounts, on the deployment's token."""
+"""Builds the football markets, and the betting accounts on the deployment's token."""
 
 from typing import cast
 
@@ -16,12 +16,43 @@ from mangrove.predictions.funds.icrc_watch import IcrcCustodyWatch
 from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.funds.token import Token
 from mangrove.predictions.funds.xrp import XrpToken
+from mangrove.predictions.markets.betting.account_locks import AccountLocks
+from mangrove.predictions.markets.betting.bets import Bets
+from mangrove.predictions.markets.betting.board import Board
+from mangrove.predictions.markets.betting.claims import Claims
+from mangrove.predictions.markets.betting.overview import KnownToken, Overview
+from mangrove.predictions.markets.feed import FeedHealth
+from mangrove.predictions.markets.jobs import OracleSync
+from mangrove.predictions.markets.resolution.lifecycle import Lifecycle
+from mangrove.predictions.markets.resolution.settlement import SETTLE_JOB, Settlement
+from mangrove.predictions.sources.opening import open_source
 from mangrove.registry import Services
 from mangrove.secrets.port import CUSTODY_XRPL_SEED
+from mangrove.tasks.jobs import Jobs
 from mangrove.wallet.links import WalletLinks
 
 
-def build(services: Services) -> Token:
+def build(services: Services) -> None:
+    token = _build_accounts(services)
+    add, get, db, settings = services.add, services.get, services.db, services.settings
+    bettors, known_token, locks = get(Bettors), KnownToken(token, db.clock), AccountLocks(db)
+    currency = get(Funds).currency
+    add(Board(db, currency))
+    add(Bets(db, bettors, get(Operations), currency, locks))
+    add(Claims(db, bettors, currency, locks))
+    add(Overview(db, bettors, currency, known_token))
+
+    settlement = add(Settlement(db, get(Jobs)))
+    services.job_handlers[SETTLE_JOB] = settlement.run
+    lifecycle = add(Lifecycle(db, settlement))
+    source = open_source(services.http, services.secrets, settings)
+    health = add(FeedHealth(db, source.name, settings.feed_stale_after_hours))
+    add(OracleSync(db, source, lifecycle, health, settings.market_horizon_days))
+    if settings.betting_is_on:
+        services.health_checks["oracle"] = health.problem
+
+
+def _build_accounts(services: Services) -> Token:
     get, settings = services.get, services.settings
     is_icrc = settings.betting_token == "icrc"
     token = _icrc_token(services) if is_icrc else XrpToken(get(XrplNetworks), settings)

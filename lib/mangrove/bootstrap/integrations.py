@@ -1,7 +1,9 @@
-"""Builds Akash deployments and node status."""
+"""Builds Akash, Bittensor and Agentverse."""
 
+from mangrove.integrations.agentverse.service import Agentverse
 from mangrove.integrations.akash.nodes import MAX_LIST_BYTES, Nodes
 from mangrove.integrations.akash.service import Deployments
+from mangrove.integrations.bittensor.service import Bittensor
 from mangrove.integrations.remote import Remote
 from mangrove.registry import Services
 
@@ -18,3 +20,5 @@ def build(services: Services) -> None:
     )
     services.add(Nodes(providers, services.clock))
     services.add(Deployments(services.db, services.http, settings))
+    services.add(Bittensor(services.http, settings))
+    services.add(Agentverse(services.http, services.secrets, settings))
