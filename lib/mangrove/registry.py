@@ -10,6 +10,7 @@ from mangrove.operations.port import Driver
 from mangrove.secrets.port import Secrets
 from mangrove.store.database import Database
 from mangrove.store.opening import open_files
+from mangrove.tasks.runner import JobHandler
 
 S = TypeVar("S")
 
@@ -25,7 +26,7 @@ class Services:
         self.files = open_files(settings)
         self.http = new_http_client()
         self.drivers: dict[str, Driver] = {}
-        self.job_handlers: dict[str, Callable[[str], Awaitable[None]]] = {}
+        self.job_handlers: dict[str, JobHandler] = {}
         self.health_checks: dict[str, Callable[[], Awaitable[str | None]]] = {}
         """Each says what is wrong with its feature, if anything."""
         self.rollup_steps: list[Callable[[], Awaitable[object]]] = []

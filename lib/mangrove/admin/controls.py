@@ -78,7 +78,7 @@ async def void_market(services: Services, market_id: str) -> str:
         return "voided"
 
     reason = await services.db.transact(decide)
-    await services.get(Lifecycle).void(market_id)
+    await services.get(Lifecycle).advance(market_id, services.clock.now())
     return reason
 
 

@@ -20,7 +20,6 @@ from mangrove.secrets.kms import Kms
 from mangrove.secrets.sealing import key_ids, merge_keyrings, new_keyring, rotate_keyring
 from mangrove.secrets.secret_manager import variable_of
 from mangrove.secrets.versions import SecretVersions
-from mangrove.store.transaction import Transaction
 
 
 @dataclass(frozen=True)
@@ -87,12 +86,9 @@ async def rotate_sealing_key(services: Services) -> list[str]:
     async with aclosing(SecretVersions(services.settings)) as versions:
         number, keyring = await versions.read(name)
         keyring = rotate_keyring(keyring)
-
-        async def record(tx: Transaction) -> None:
-            audit(tx, "rotate-sealing-key", key_id=key_ids(keyring)[0])
-
+        key_id = key_ids(keyring)[0]
         # No commit spans both services. The record goes first, so that no change lacks one.
-        await services.db.transact(record)
+        await services.db.write(lambda tx: audit(tx, "rotate-sealing-key", key_id=key_id))
         while (added := await versions.add(name, keyring)) != number + 1:
             # A twin run came in between, and its key may already have sealed something.
             missed = [(await versions.read(name, each)).value for each in range(number + 1, added)]

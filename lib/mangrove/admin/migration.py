@@ -49,10 +49,7 @@ async def migrate(services: Services) -> Counter[str]:
                         await db.transact(partial(rewrite, kind, document.key.id))
                         rewritten[kind.collection] += 1
 
-    async def record(tx: Transaction) -> None:
-        audit(tx, "migrate", records=rewritten.total())
-
-    await db.transact(record)
+    await db.write(lambda tx: audit(tx, "migrate", records=rewritten.total()))
     return rewritten
 
 

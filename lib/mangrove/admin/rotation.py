@@ -20,7 +20,6 @@ from mangrove.predictions.funds.service import Funds
 from mangrove.registry import Services
 from mangrove.secrets.versions import SecretVersions, Version
 from mangrove.store.queries import JOBS_OF_KIND
-from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Job, Jobs
 
 _KINDS = {"operator": keys.OPERATOR_XRPL, "custody": keys.CUSTODY_XRPL, "base": keys.OPERATOR_EVM}
@@ -41,11 +40,7 @@ async def rotate_key(services: Services, wallet: str) -> str:
             f"Send ETH on Base to {name}. It takes new sales from the next sweep after that, and "
             "the old key ends its own escrows."
         )
-
-    async def hand_over(tx: Transaction) -> None:
-        services.get(Jobs).schedule(tx, UPKEEP_JOB, kind.secret)
-
-    await services.db.transact(hand_over)
+    await services.db.write(lambda tx: services.get(Jobs).schedule(tx, UPKEEP_JOB, kind.secret))
     return f"{name} keeps its address, and moves to the new key within a few ledgers."
 
 
@@ -102,10 +97,7 @@ async def _replace(
     value: str,
     action: str,
 ) -> None:
-    async def record(tx: Transaction) -> None:
-        audit(tx, action, secret=kind.secret)
-
-    await services.db.transact(record)
+    await services.db.write(lambda tx: audit(tx, action, secret=kind.secret))
     number = earlier.number
     while (added := await versions.add(kind.secret, value)) != number + 1:
         # A twin run came in between, and its key may already be the one that the chain knows.

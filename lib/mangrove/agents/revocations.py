@@ -54,11 +54,8 @@ class Revocations:
         tx.after_commit(partial(self.write, entry))
 
     async def write(self, entry: str) -> None:
-        async def finish(tx: Transaction) -> None:
-            self._jobs.finish(tx, LOG_JOB, entry)
-
         await in_thread(lambda: self._files.named(f"{FOLDER}/{entry}").write([]))
-        await self._db.transact(finish)
+        await self._db.write(lambda tx: self._jobs.finish(tx, LOG_JOB, entry))
 
     async def replay(self) -> bool:
         """Apply what a restored store has missed. Whether there was a restore to catch up."""

@@ -86,7 +86,7 @@ def build(services: Services) -> None:
         CHECK_LISTING_JOB: payloads.check,
         RETAIN_JOB: Retention(db, jobs, copies).look,
         DELETE_JOB: copies.delete_blob,
-        TAKE_DOWN_JOB: add(TakeDowns(db, jobs, links, get(Revocations))).run_job,
+        TAKE_DOWN_JOB: add(TakeDowns(db, jobs, links, get(Revocations))).run,
         ANNOUNCE_SUCCESSOR_JOB: partial(announce_successor, db, jobs),
         COUNT_PAID_JOB: partial(count_paid_sales, db, jobs),
     }

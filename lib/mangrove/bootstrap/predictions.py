@@ -16,7 +16,6 @@ from mangrove.predictions.funds.icrc_watch import IcrcCustodyWatch
 from mangrove.predictions.funds.service import Funds
 from mangrove.predictions.funds.token import Token
 from mangrove.predictions.funds.xrp import XrpToken
-from mangrove.predictions.markets.betting.account_locks import AccountLocks
 from mangrove.predictions.markets.betting.bets import Bets
 from mangrove.predictions.markets.betting.board import Board
 from mangrove.predictions.markets.betting.claims import Claims
@@ -35,12 +34,11 @@ from mangrove.wallet.links import WalletLinks
 def build(services: Services) -> None:
     token = _build_accounts(services)
     add, get, db, settings = services.add, services.get, services.db, services.settings
-    bettors, known_token, locks = get(Bettors), KnownToken(token, db.clock), AccountLocks(db)
-    currency = get(Funds).currency
+    bettors, currency = get(Bettors), get(Funds).currency
     add(Board(db, currency))
-    add(Bets(db, bettors, get(Operations), currency, locks))
-    add(Claims(db, bettors, currency, locks))
-    add(Overview(db, bettors, currency, known_token))
+    add(Bets(db, bettors, get(Operations), currency))
+    add(Claims(db, bettors, currency))
+    add(Overview(db, bettors, currency, KnownToken(token, db.clock)))
 
     settlement = add(Settlement(db, get(Jobs)))
     services.job_handlers[SETTLE_JOB] = settlement.run

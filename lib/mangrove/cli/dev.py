@@ -4,9 +4,8 @@ import asyncio
 import gc
 import json
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -17,35 +16,22 @@ if TYPE_CHECKING:
     from mangrove.sandbox.system import Sandbox
 
 
-class StoreKind(StrEnum):
-    SQLITE = "sqlite"
-    FIRESTORE = "firestore"
-
-
-class BettingToken(StrEnum):
-    XRP = "xrp"
-    ICRC = "icrc"
-
-
-class PublicNetwork(StrEnum):
-    TESTNET = "testnet"
-
-
 def dev(
     port: Port = 8080,
     data: Annotated[Path, typer.Option(help="The folder that keeps all state.")] = Path(
         ".mangrove"
     ),
     store: Annotated[
-        StoreKind,
+        Literal["sqlite", "firestore"],
         typer.Option(case_sensitive=False, help="firestore needs FIRESTORE_EMULATOR_HOST."),
-    ] = StoreKind.SQLITE,
+    ] = "sqlite",
     instances: Annotated[
         int, typer.Option(min=1, max=16, help="Entrypoint instances, each on its own port.")
     ] = 1,
     betting_token: Annotated[
-        BettingToken, typer.Option(case_sensitive=False, help="The token that bets are made in.")
-    ] = BettingToken.XRP,
+        Literal["xrp", "icrc"],
+        typer.Option(case_sensitive=False, help="The token that bets are made in."),
+    ] = "xrp",
     ledger_seconds: Annotated[
         float | None,
         typer.Option(min=0.05, max=600, help="Close ledgers at this pace instead of at once."),
@@ -57,7 +43,7 @@ def dev(
         str | None, typer.Option(help="Use this standalone rippled instead of the stand-in.")
     ] = None,
     network: Annotated[
-        PublicNetwork | None,
+        Literal["testnet"] | None,
         typer.Option(case_sensitive=False, help="Use the public network instead of the stand-in."),
     ] = None,
     without: Annotated[
@@ -71,13 +57,13 @@ def dev(
         options = SandboxOptions(
             data=data.expanduser(),
             port=port,
-            store=store.value,
+            store=store,
             instances=instances,
-            betting_token=betting_token.value,
+            betting_token=betting_token,
             ledger_seconds=ledger_seconds,
             rate_limits=not no_rate_limits,
             xrpl_url=xrpl_url.strip() if xrpl_url else None,
-            network=network.value if network else None,
+            network=network,
             without=without.lower().replace(",", " ").split(),
         )
     except SandboxError as error:

@@ -22,6 +22,11 @@ class SystemClock:
         return time.time_ns() // 1_000_000
 
 
+def seconds_to_next(period: int, now: int) -> int:
+    """Until the next whole HOUR or DAY of UTC has begun."""
+    return (period - now % period) // SECOND + 1
+
+
 def to_datetime(instant: int) -> datetime:
     return _EPOCH + timedelta(milliseconds=instant)
 

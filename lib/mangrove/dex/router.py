@@ -49,15 +49,12 @@ class Request:
     wallet_address: str | None
 
 
+@dataclass
 class Router:
-    def __init__(
-        self, db: Database, venues: Venues, links: WalletLinks, settings: Settings
-    ) -> None:
-        self._links = links
-        self._db = db
-        self._venues = venues
-        self._fee_bps = settings.dex_fee_bps
-        self._network = settings.network
+    _db: Database
+    _venues: Venues
+    _links: WalletLinks
+    _settings: Settings
 
     async def quotes(
         self, request: Request, venue_id: str | None, chain: Chain | None
@@ -84,7 +81,7 @@ class Router:
 
         await self._db.transact(keep)
         lines = [quote_line(quote) for quote in quotes]
-        network = {"network": self._network} if self._network == "mainnet" else {}
+        network = {"network": self._settings.network} if self._settings.network == "mainnet" else {}
         wallet = {"wallet_address": request.wallet_address} if request.wallet_address else {}
         swap = NextAction(
             tool="dex_swap",
@@ -96,7 +93,7 @@ class Router:
             all_quotes=lines,
             quotes_count=len(lines),
             unavailable_venues=silences,
-            network=self._network,
+            network=self._settings.network,
             next_actions=[swap],
         )
 
@@ -131,7 +128,7 @@ class Router:
             units = await self._all_of(adapter, sell, buy, request)
         else:
             units = _units(request.amount, sell.decimals)
-        pricing = await adapter.quote(sell, buy, units, self._fee_bps)
+        pricing = await adapter.quote(sell, buy, units, self._settings.dex_fee_bps)
         if pricing.output_units <= 0:
             raise NoQuoteError("AMOUNT_TOO_LOW", "The amount would buy nothing.")
         if pricing.price_impact_percent > MAX_IMPACT_PERCENT:
@@ -161,7 +158,7 @@ class Router:
             address = await self._links.first(request.call, family)
         if address is None:
             raise MangroveError("WALLET_NOT_FOUND", "wallet_address is not on this chain.", "")
-        if (units := await adapter.sellable(sell, buy, address, self._fee_bps)) <= 0:
+        if (units := await adapter.sellable(sell, buy, address, self._settings.dex_fee_bps)) <= 0:
             message = f"{address} has no {sell.symbol} to sell, once fees are set aside."
             raise MangroveError("INSUFFICIENT_BALANCE", message, "")
         return units

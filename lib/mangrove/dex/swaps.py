@@ -136,7 +136,7 @@ class Swaps(OperationHandler):
         fee_asset, fee_units = quote.pricing.fee_asset, quote.pricing.fee_units
         if fee_units and fee_asset not in (quote.sell, quote.buy):
             fee = fee_asset.amount(fee_units)
-            await self._operations.spending.authorise(tx, call, wallet, fee)
+            await self._operations.authorise(tx, call, wallet, fee)
         return swap_id
 
     async def on_settled(self, tx: Transaction, operation: Operation) -> None:

@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from mangrove.core.clock import DAY, SECOND
+from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import UnavailableError
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction
@@ -37,5 +37,5 @@ async def count_approach(tx: Transaction, agent_id: str, *, quoted: str | None =
 
 
 def _used_up(limit: str, now: int) -> UnavailableError:
-    seconds = (DAY - now % DAY) // SECOND + 1
+    seconds = seconds_to_next(DAY, now)
     return UnavailableError("RATE_LIMITED", f"The daily limit of {limit} is used up.", seconds)

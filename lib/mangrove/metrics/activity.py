@@ -4,7 +4,6 @@ import asyncio
 import contextvars
 import logging
 from collections import deque
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -35,27 +34,10 @@ _WRITE_TIMEOUT_SECONDS = 5
 _log = logging.getLogger(__name__)
 
 
-def record_listing(
-    tx: Transaction,
-    *,
-    listing_id: str,
-    category: str,
-    subcategory: str | None,
-    tags: Sequence[str],
-    seller: str,
-    price_drops: int,
-) -> None:
+def record_listing(tx: Transaction, event: Listed) -> None:
     """Call in the commit that publishes the listing."""
-    event = Listed(
-        occurred_at=tx.now,
-        category=category,
-        subcategory=subcategory,
-        listing_id=listing_id,
-        tags=list(tags),
-        seller_address=seller,
-        price_drops=price_drops,
-    )
-    tx.overwrite(Activity(id=f"{listing_id}:listed", events=[event], purge_at=tx.now + KEEP_FOR))
+    record_id = f"{event.listing_id}:listed"
+    tx.overwrite(Activity(id=record_id, events=[event], purge_at=tx.now + KEEP_FOR))
 
 
 def record_sale(tx: Transaction, sale: Sold) -> None:

@@ -14,7 +14,7 @@ from mangrove.operations.models import Operation, Proof
 from mangrove.operations.port import Driver, OperationHandler, Ownership, WalletDriver
 from mangrove.operations.repeats import Repeats
 from mangrove.operations.replies import MoneyReply
-from mangrove.operations.spending import Spending
+from mangrove.operations.spending import count_against_caps, not_proved
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
@@ -37,7 +37,6 @@ class Operations:
         self._drivers = drivers
         self._wait_seconds = wait_seconds
         self._handlers: dict[str, OperationHandler] = {}
-        self.spending = Spending(ownership)
         self.repeats = Repeats(db, self._handlers)
         self.follower = Follower(db, jobs, sealer, drivers, self._handlers, wait_seconds)
         self._awaiting = Awaiting(db)
@@ -54,7 +53,7 @@ class Operations:
         """
         await call.remember(tx, operation.id)
         if spend:
-            await self.spending.authorise(tx, call, proof, spend)
+            await self.authorise(tx, call, proof, spend)
         if not proof.linked:
             operation.seed_holder_id = call.agent_id
             operation.holder_key_address = proof.key_address
@@ -62,6 +61,17 @@ class Operations:
             await self._attach(tx, operation, await _sign(operation, proof.key))
         else:
             self.follower.start(tx, operation)
+
+    async def authorise(self, tx: Transaction, call: Call, proof: Proof, spend: Amount) -> None:
+        """Call this in the commit that lets the money go, so that a revocation cannot race it."""
+        if spend.units <= 0:
+            raise ValueError("a spend is positive")
+        if call.caller:
+            await count_against_caps(tx, call.caller, spend)
+        if proof.key or proof.presigned:
+            return
+        if not await self._ownership.is_linked(call.agent_id, proof.address, proof.network, tx):
+            raise not_proved(proof.address, proof.network)
 
     async def attach_signed(self, tx: Transaction, operation: Operation, blobs: list[str]) -> None:
         """For an operation whose signatures came with the call that began it."""

@@ -1,5 +1,7 @@
 """Whose betting account a call is about, and whether betting is on."""
 
+from dataclasses import dataclass
+
 from pydantic import SecretStr
 
 from mangrove.chains.xrpl.networks import XrplNetworks
@@ -10,14 +12,12 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import WalletLinks
 
 
+@dataclass
 class Bettors:
-    def __init__(
-        self, links: WalletLinks, networks: XrplNetworks, chain: str, settings: Settings
-    ) -> None:
-        self._links = links
-        self._networks = networks
-        self._chain = chain
-        self._settings = settings
+    _links: WalletLinks
+    _networks: XrplNetworks
+    _chain: str
+    _settings: Settings
 
     @property
     def network(self) -> str:

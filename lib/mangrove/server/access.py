@@ -1,6 +1,7 @@
 """Who is calling, from where, and whether they may."""
 
 import ipaddress
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, cast
 
@@ -68,11 +69,11 @@ def _presented_key(headers: Headers, argument: object, tokens: AccessTokens) -> 
     return ours[0] if ours else next(iter(sent), None)
 
 
+@dataclass
 class Gate:
-    def __init__(self, agents: Agents, tokens: AccessTokens, limits: RateLimits) -> None:
-        self._agents = agents
-        self._tokens = tokens
-        self._limits = limits
+    _agents: Agents
+    _tokens: AccessTokens
+    _limits: RateLimits
 
     async def identify(
         self, tool: Tool, request: Request, key_argument: object, address: str

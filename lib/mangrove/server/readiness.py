@@ -8,9 +8,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-import base58
 from pydantic import ValidationError
 
+from mangrove.chains.xrpl.addresses import is_address
 from mangrove.core.logs import configure_logging
 from mangrove.core.settings import Settings
 from mangrove.core.settings.base import url_list
@@ -172,12 +172,7 @@ def _money(settings: Settings, component: str) -> Iterator[str]:
 
 
 def _is_xrpl_address(text: str) -> bool:
-    """Without xrpl-py, whose import would add half a second to every start."""
-    try:
-        decoded = base58.b58decode_check(text, base58.XRP_ALPHABET)
-    except ValueError:
-        return False
-    return len(decoded) == 21 and decoded[0] == 0 and text == text.strip()
+    return text == text.strip() and is_address(text)
 
 
 def _endpoint(settings: Settings) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from dataclasses import dataclass
 
 from mangrove.chains.xrpl.addresses import is_address
 from mangrove.core.clock import DAY, MINUTE
@@ -31,20 +32,13 @@ _TOOLSETS_SHOWN = (
 )
 
 
+@dataclass
 class Statements:
-    def __init__(
-        self,
-        db: Database,
-        links: WalletLinks,
-        ledger: LedgerLines,
-        currency: Currency,
-        purses: Purses,
-    ) -> None:
-        self._purses = purses
-        self._db = db
-        self._links = links
-        self._ledger = ledger
-        self._currency = currency
+    _db: Database
+    _links: WalletLinks
+    _ledger: LedgerLines
+    _currency: Currency
+    _purses: Purses
 
     async def of(self, call: Call, args: GetStatement) -> Statement:
         for toolset in _TOOLSETS_SHOWN:

@@ -8,7 +8,15 @@ from typing import Generic, TypeVar
 
 from mangrove.core.clock import Clock
 from mangrove.core.errors import UnavailableError
-from mangrove.store.port import ConflictError, Document, Query, Scalar, Store, StoreUnavailableError
+from mangrove.store.port import (
+    ConflictError,
+    Document,
+    Key,
+    Query,
+    Scalar,
+    Store,
+    StoreUnavailableError,
+)
 from mangrove.store.records import Record, readable
 from mangrove.store.transaction import RecordLocks, Transaction
 
@@ -18,6 +26,7 @@ T = TypeVar("T")
 _RETRY_FOR_SECONDS = 20
 _FIRST_BACKOFF_SECONDS = 0.01
 _LONGEST_BACKOFF_SECONDS = 1.0
+_LONGEST_QUEUEING_SECONDS = 60
 _SCAN_PAGE_SIZE = 500
 
 
@@ -106,6 +115,30 @@ class Database:
             else:
                 return result
         raise StoreUnavailableError("is busy with other changes to the same item; nothing changed")
+
+    async def transact_queued(self, key: Key, work: Callable[[Transaction], Awaitable[T]]) -> T:
+        """`transact`, one at a time in this process for a record that all of them change.
+
+        For speed only: waiting is cheaper than retrying.
+        """
+        lock = self._locks.setdefault(key, asyncio.Lock())
+        try:
+            async with asyncio.timeout(_LONGEST_QUEUEING_SECONDS):
+                await lock.acquire()
+        except TimeoutError:
+            raise StoreUnavailableError("is busy with this account; nothing changed") from None
+        try:
+            return await self.transact(work)
+        finally:
+            lock.release()
+
+    async def write(self, change: Callable[[Transaction], None]) -> None:
+        """`transact`, for a change that rests on no read."""
+
+        async def work(tx: Transaction) -> None:
+            change(tx)
+
+        await self.transact(work)
 
 
 def _records(kind: type[R], documents: Iterable[Document], skip_newer: bool) -> list[R]:

@@ -30,7 +30,7 @@ R = TypeVar("R", bound=Record)
 Action = Callable[[], Awaitable[None]]
 RecordLocks = WeakValueDictionary[Key, asyncio.Lock]
 
-# A turn only spares conflicts, so one that is slow to come is done without.
+# A lock only spares conflicts, so a commit that waits this long goes on without it.
 _LONGEST_QUEUEING_SECONDS = 8
 
 
@@ -76,18 +76,18 @@ class Transaction:
             self._glanced.setdefault(key, (_version(document), record))
         return cast(R | None, self._glanced[key][1])
 
-    async def get_in_turn(self, kind: type[R], record_id: str) -> R | None:
+    async def get_queued(self, kind: type[R], record_id: str) -> R | None:
         """`get`, for a record that many change at once: this process's commits queue, not race.
 
         Do slow work first, since the others wait until this commit.
         """
         key = kind.key_of(record_id)
         if key not in self._records:
-            turn = self._locks.setdefault(key, asyncio.Lock())
+            lock = self._locks.setdefault(key, asyncio.Lock())
             with suppress(TimeoutError):
                 async with asyncio.timeout(_LONGEST_QUEUEING_SECONDS):
-                    await turn.acquire()
-                self._locks_held[key] = turn
+                    await lock.acquire()
+                self._locks_held[key] = lock
             self._glanced.pop(key, None)
         return await self.get(kind, record_id)
 

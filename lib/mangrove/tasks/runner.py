@@ -20,7 +20,7 @@ from mangrove.tasks.jobs import PROMPT_HORIZON, Job, Jobs
 
 log = logging.getLogger(__name__)
 
-JobHandler = Callable[[str], Awaitable[None]]
+JobHandler = Callable[[str], Awaitable[object]]
 """Takes the job's subject. It finishes or reschedules the job in its own commit."""
 
 JOB_TIMEOUT_SECONDS = 20 * 60

@@ -1,18 +1,26 @@
 """What the wallet tools take."""
 
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from mangrove.chains.xrpl.addresses import read_x_address
+from mangrove.core.money import Chain
 from mangrove.toolkit.amounts import AmountText, with_all_as_flag
 from mangrove.toolkit.arguments import Arguments, FailsAs
-from mangrove.toolkit.fields import Drops, NetworkName, Seed, Whole, XrplAddress, any_spelling
+from mangrove.toolkit.fields import (
+    Drops,
+    NetworkName,
+    Seed,
+    Whole,
+    XrplAddress,
+    any_spelling,
+    one_of,
+)
 from mangrove.wallet.xrp_payments import with_classic_destination
 
-_Chain = Literal["xrpl", "base", "ethereum", "solana"]
-_ChainName = Annotated[_Chain, any_spelling(_Chain)]
+_ChainName = Annotated[Chain, one_of("xrpl", "base", "ethereum", "solana"), any_spelling(Chain)]
 _Address = Annotated[str, Field(max_length=100)]
 _Encoded = Annotated[str, Field(max_length=8_000)]
 

@@ -58,11 +58,8 @@ class Linking:
 
     async def link_new(self, call: Call, address: str, network: str) -> None:
         """Link a wallet that was made just now, and so has no owner to tell."""
-
-        async def save(tx: Transaction) -> None:
-            tx.save(self._new_link(call, address, network, address, tx.now))
-
-        await self._db.transact(save)
+        link = self._new_link(call, address, network, address, self._db.clock.now())
+        await self._db.write(lambda tx: tx.save(link))
 
     async def link(
         self,

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from mangrove.chains.xrpl.addresses import is_address
-from mangrove.core.clock import DAY, SECOND
+from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.ids import new_id
 from mangrove.operations.claims import Claim
@@ -37,14 +37,12 @@ class Attempt:
     wallet: Proof | None
 
 
+@dataclass
 class Orders:
-    def __init__(
-        self, db: Database, links: WalletLinks, operations: Operations, network: str
-    ) -> None:
-        self._db = db
-        self._links = links
-        self._operations = operations
-        self._network = network
+    _db: Database
+    _links: WalletLinks
+    _operations: Operations
+    _network: str
 
     async def place(
         self,
@@ -126,7 +124,7 @@ async def _require_few_failures(db: Database, agent_id: str) -> None:
             "RATE_LIMITED",
             f"{failures.count} of your payments in USDC failed today, at Mangrove's cost in gas. "
             "You can still pay in XRP.",
-            (DAY - now % DAY) // SECOND + 1,
+            seconds_to_next(DAY, now),
         )
 
 

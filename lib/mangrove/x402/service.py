@@ -128,7 +128,9 @@ class Payments:
         product = attempt.product
         try:
             if raw is not None:
-                order_id = await self._with_payment(attempt, wire.read_payment(raw))
+                order_id = await self._with_payment(
+                    attempt, wire.read_as(SentPayment, "exact", raw)
+                )
             elif args.wallet_seed:
                 order_id = await self._with_seed(attempt, args.wallet_seed)
             elif args.pay_from:

@@ -1,7 +1,7 @@
 """x402 version 2 over MCP: the challenge, the payment and the receipt."""
 
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError, WithJsonSchema
 from pydantic_core import from_json
@@ -12,6 +12,8 @@ from mangrove.toolkit.arguments import Arguments, Verbatim
 from mangrove.toolkit.fields import NetworkName, Seed, XrplAddress
 from mangrove.toolkit.replies import Reply
 from mangrove.x402.port import InvalidPaymentError
+
+P = TypeVar("P", bound=BaseModel)
 
 _LONGEST_PAYMENT = 20_000
 PAYMENT_KEY = "x402/payment"
@@ -85,13 +87,13 @@ class SentPayment(BaseModel):
     payload: dict[str, Any]
 
 
-def read_payment(raw: object) -> SentPayment:
+def read_as(shape: type[P], scheme: str, raw: object) -> P:
     try:
-        return SentPayment.model_validate(raw)
+        return shape.model_validate(raw)
     except ValidationError as error:
         field = ".".join(map(str, error.errors()[0]["loc"])) or "its shape"
         raise InvalidPaymentError(
-            "invalid_payload", f"It is not an x402 version 2 `exact` payment: check {field}."
+            "invalid_payload", f"It is not an x402 version 2 `{scheme}` payment: check {field}."
         ) from None
 
 

@@ -1,10 +1,11 @@
+from functools import partial
 from types import SimpleNamespace
 
 import pytest
 
+from mangrove.admin.controls import void_market
 from mangrove.core.clock import DAY, HOUR, MINUTE, SECOND, iso
 from mangrove.core.errors import MangroveError
-from mangrove.predictions.markets.resolution.lifecycle import Lifecycle
 
 
 @pytest.fixture
@@ -145,7 +146,7 @@ async def test_a_result_that_only_a_late_bet_backed_refunds(bookie, game):
 
 
 async def test_a_market_can_be_voided_until_its_result_pays(bookie, game):
-    void, other = bookie.sandbox.worker.get(Lifecycle).void, await bookie.market()
+    void, other = partial(void_market, bookie.sandbox.worker), await bookie.market()
     await bookie.bet(game.home, other, "HomeWin", 1)
     await void(game.id)
     await void(game.id)

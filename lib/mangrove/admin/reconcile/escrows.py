@@ -9,7 +9,6 @@ from mangrove.escrow.service import Escrows
 from mangrove.marketplace.offers.models import Offer
 from mangrove.marketplace.offers.settlement import OFFER_JOB
 from mangrove.registry import Services
-from mangrove.store.transaction import Transaction
 
 
 async def check_escrows(services: Services) -> list[Difference]:
@@ -50,8 +49,5 @@ async def _compare(services: Services, escrow: Escrow, share: Share) -> Differen
 
 
 async def _look(services: Services, offer_id: str) -> None:
-    async def record(tx: Transaction) -> None:
-        audit(tx, "reconcile.escrow", offer_id=offer_id)
-
-    await services.db.transact(record)
+    await services.db.write(lambda tx: audit(tx, "reconcile.escrow", offer_id=offer_id))
     await services.job_handlers[OFFER_JOB](offer_id)

@@ -1,7 +1,7 @@
 """Turns a quote into a wallet's transactions."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from pydantic import BaseModel
 
@@ -40,14 +40,12 @@ class Details(BaseModel):
     treasury: str
 
 
+@dataclass
 class Planner:
-    def __init__(
-        self, client: EvmClient, deployment: Deployment, pools: Pools, deadline_seconds: int
-    ) -> None:
-        self._client = client
-        self._deployment = deployment
-        self._pools = pools
-        self._deadline_seconds = deadline_seconds
+    _client: EvmClient
+    _deployment: Deployment
+    _pools: Pools
+    _deadline_seconds: int
 
     async def plan(
         self, tx: Transaction, operation_id: str, wallet: Proof, quote: Quote, min_output_units: int

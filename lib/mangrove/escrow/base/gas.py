@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from mangrove.core.clock import DAY, SECOND
+from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import UnavailableError
 from mangrove.escrow.base.rules import terms_of
 from mangrove.escrow.models import Escrow
@@ -32,7 +32,7 @@ async def set_aside(
         raise UnavailableError(
             "SERVICE_PAUSED",
             "New sales in USDC are paused: the operator's budget for today's gas is spent.",
-            (DAY - tx.now % DAY) // SECOND + 1,
+            seconds_to_next(DAY, tx.now),
         )
     price_wei = (await operator.client.head()).base_fee_wei + await operator.client.tip_wei()
     wei = (_RESERVED_GAS * price_wei // GWEI + 1) * GWEI

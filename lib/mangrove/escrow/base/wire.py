@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from mangrove.chains.evm.addresses import checksummed
 from mangrove.chains.evm.authorizations import Authorization, hex_text
@@ -11,7 +11,7 @@ from mangrove.chains.evm.networks import EvmNetwork
 from mangrove.core.clock import SECOND
 from mangrove.escrow.port import SentHold
 from mangrove.x402.evm.models import claim_id
-from mangrove.x402.port import InvalidPaymentError
+from mangrove.x402.wire import read_as
 
 SCHEME = "auth-capture"
 
@@ -72,13 +72,7 @@ class _Payment(BaseModel):
 
 
 def read_payment(raw: object, network: EvmNetwork) -> SentHold:
-    try:
-        payment = _Payment.model_validate(raw)
-    except ValidationError as error:
-        field = ".".join(map(str, error.errors()[0]["loc"])) or "its shape"
-        raise InvalidPaymentError(
-            "invalid_payload", f"It is not an x402 version 2 `{SCHEME}` payment: check {field}."
-        ) from None
+    payment = read_as(_Payment, SCHEME, raw)
     authorization = payment.payload.authorization
     return SentHold(
         claim_id=claim_id(network, authorization),

@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from contextlib import suppress
+from dataclasses import dataclass
 
 import httpx
 from pydantic import SecretStr
@@ -37,11 +38,11 @@ def _count_groups(sdl: str) -> int:
     return len(check_sdl(sdl).groups)
 
 
+@dataclass
 class Deployments:
-    def __init__(self, db: Database, http: httpx.AsyncClient, settings: Settings) -> None:
-        self._db = db
-        self._http = http
-        self._settings = settings
+    _db: Database
+    _http: httpx.AsyncClient
+    _settings: Settings
 
     def console(self, network: str | None, key: SecretStr) -> Console:
         return Console(self._http, self._settings, network, key)

@@ -1,5 +1,7 @@
 """Deletes a copy once its file is off sale, no offer is open, and its last buyer has had a week."""
 
+from dataclasses import dataclass
+
 from mangrove.core.clock import DAY
 from mangrove.marketplace.listings.copies import GRACE, RETAIN_JOB, Copies
 from mangrove.marketplace.listings.models import KEPT_AFTER_PAYMENT, Copy, Listing
@@ -10,11 +12,11 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
 
+@dataclass
 class Retention:
-    def __init__(self, db: Database, jobs: Jobs, copies: Copies) -> None:
-        self._db = db
-        self._jobs = jobs
-        self._copies = copies
+    _db: Database
+    _jobs: Jobs
+    _copies: Copies
 
     async def look(self, listing_id: str) -> None:
         async def work(tx: Transaction) -> None:

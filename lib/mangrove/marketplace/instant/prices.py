@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import Chain
@@ -20,28 +21,23 @@ from mangrove.x402.models import Price
 LOOK_FOR_FILE_SECONDS = 15  # A public gateway may take 7 s to start on a file.
 
 
+@dataclass
 class InstantPrices:
-    def __init__(
-        self,
-        links: WalletLinks,
-        debts: Debts,
-        relays: Relays,
-        payees: Payees,
-        gateways: Gateways,
-        settings: Settings,
-    ) -> None:
-        self._links = links
-        self._network = settings.network
-        self._debts = debts
-        self._relays = relays
-        self._payees = payees
-        self._gateways = gateways
-        self._least_usdc_units = settings.min_price_usdc_units
+    _links: WalletLinks
+    _debts: Debts
+    _relays: Relays
+    _payees: Payees
+    _gateways: Gateways
+    _settings: Settings
 
     async def require_no_quote(self, call: Call, listing: Listing | None) -> None:
         """Tells a quote's buyer the way to buy it. For anybody else it does not exist."""
         buyer = listing.buyer_address if listing and not listing.is_hidden else None
-        if listing and buyer and await self._links.is_linked(call.agent_id, buyer, self._network):
+        if (
+            listing
+            and buyer
+            and await self._links.is_linked(call.agent_id, buyer, self._settings.network)
+        ):
             raise _use_escrow("LISTING_NOT_INSTANT", "It is a private quote", listing)
 
     async def of(self, listing: Listing) -> list[Price]:
@@ -61,7 +57,7 @@ class InstantPrices:
 
     async def _in_usdc(self, listing: Listing) -> list[Price]:
         units = listing.price_usdc_units or 0
-        if units < self._least_usdc_units:
+        if units < self._settings.min_price_usdc_units:
             return []
         debt = await self._debts.of(listing.seller_address)
         payees: dict[Chain, str | None] = {

@@ -1,6 +1,6 @@
 """A purchase in one call: the buyer pays the seller directly, and gets the goods."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import share
@@ -32,6 +32,7 @@ from mangrove.x402.product import Product, paid_fields
 from mangrove.x402.wire import PaidReply, Receipt
 
 
+@dataclass
 class InstantSales(Product):
     """The item is a listing, and the order's id becomes the id of the completed offer."""
 
@@ -39,30 +40,16 @@ class InstantSales(Product):
     toolset = Toolset.MARKETPLACE
     tool = "marketplace_buy"
 
-    def __init__(
-        self,
-        db: Database,
-        lifecycle: Lifecycle,
-        jobs: Jobs,
-        sealer: Sealer,
-        payloads: Payloads,
-        purchases: Purchases,
-        prices: InstantPrices,
-        debts: Debts,
-        relays: Relays,
-        settings: Settings,
-    ) -> None:
-        self._db = db
-        self._lifecycle = lifecycle
-        self.network = settings.network
-        self._jobs = jobs
-        self._sealer = sealer
-        self._payloads = payloads
-        self._purchases = purchases
-        self._prices = prices
-        self._debts = debts
-        self._relays = relays
-        self._fee_bps = settings.marketplace_fee_bps
+    _db: Database
+    _lifecycle: Lifecycle
+    _jobs: Jobs
+    _sealer: Sealer
+    _payloads: Payloads
+    _purchases: Purchases
+    _prices: InstantPrices
+    _debts: Debts
+    _relays: Relays
+    _settings: Settings
 
     async def already_bought(self, call: Call, item: str, wallet: Proof | None) -> PaidReply | None:
         await self._prices.require_no_quote(call, await self._db.get(Listing, item))
@@ -105,13 +92,13 @@ class InstantSales(Product):
             buyer_address=order.wallet_address,
             buyer_agent_id=order.agent_id,
             offered_by_agent=order.agent_id,
-            network=self.network,
+            network=self._settings.network,
             quantity=order.quantity,
             price=order.amount,
             payment=InstantPayment(
                 operation_id=order.id,
                 network=order.network,
-                fee_units=share(order.units, self._fee_bps),
+                fee_units=share(order.units, self._settings.marketplace_fee_bps),
                 payer=order.payer,
                 tx_hash=tx_hash,
             ),
@@ -155,7 +142,7 @@ class InstantSales(Product):
             storage_uri=listing.storage_uri,
             content_hash=listing.content_hash,
             verification=(sale or listing).verification,
-            network=self.network,
+            network=self._settings.network,
         )
 
     async def _owned(self, sale: Offer) -> BoughtReply:
@@ -180,6 +167,6 @@ class InstantSales(Product):
             storage_uri=sale.storage_uri,
             content_hash=sale.content_hash,
             verification=sale.verification,
-            network=self.network,
+            network=self._settings.network,
             already_owned=True,
         )

@@ -4,6 +4,7 @@ A gateway that serves a file today may not tomorrow, so only a kept file is `ver
 """
 
 import asyncio
+from dataclasses import dataclass
 from functools import partial
 
 from mangrove.core.clock import DAY, HOUR
@@ -29,15 +30,13 @@ _ORPHANED_AFTER = HOUR
 _NOT_KEPT = Check("unverified", "The key opens the file, but Mangrove could not store its copy.")
 
 
+@dataclass
 class Copies:
-    def __init__(
-        self, db: Database, jobs: Jobs, files: Blobs, gateways: Gateways, settings: Settings
-    ) -> None:
-        self._db = db
-        self._jobs = jobs
-        self._files = files
-        self._gateways = gateways
-        self._settings = settings
+    _db: Database
+    _jobs: Jobs
+    _files: Blobs
+    _gateways: Gateways
+    _settings: Settings
 
     async def held(self, listing: Listing) -> Copy | None:
         """The bucket is asked too: a restored store may name a copy that has gone since."""
@@ -80,18 +79,13 @@ class Copies:
         self._jobs.schedule(tx, DELETE_JOB, copy.blob_name)
 
     async def delete_blob(self, name: str) -> None:
-        async def finish(tx: Transaction) -> None:
-            self._jobs.finish(tx, DELETE_JOB, name)
-
         await in_thread(blob_named(self._files, name).delete)
-        await self._db.transact(finish)
+        await self._db.write(lambda tx: self._jobs.finish(tx, DELETE_JOB, name))
 
     async def _keep(self, copy: Copy, copying: Copying) -> Check:
-        async def foresee_a_crash(tx: Transaction) -> None:
-            self._jobs.schedule(tx, DELETE_JOB, copy.blob_name, tx.now + _ORPHANED_AFTER)
-
-        copy.size_bytes = copying.size_bytes
-        await self._db.transact(foresee_a_crash)
+        copy.size_bytes, due_at = copying.size_bytes, self._db.clock.now() + _ORPHANED_AFTER
+        # If we crash before adopting the blob, this job deletes it.
+        await self._db.write(lambda tx: self._jobs.schedule(tx, DELETE_JOB, copy.blob_name, due_at))
         if not await asyncio.to_thread(copying.keep):
             return _NOT_KEPT
         return await self._db.transact(partial(self._adopt, copy))

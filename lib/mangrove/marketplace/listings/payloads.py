@@ -1,7 +1,9 @@
 """The payload that a listing holds for its buyers: sealing it, and having it checked."""
 
+from dataclasses import dataclass
+
 from mangrove.agents.inbox import notify
-from mangrove.core.clock import HOUR, SECOND
+from mangrove.core.clock import HOUR, seconds_to_next
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.goods.verdicts import Check
 from mangrove.marketplace.listings import checking, publishing, replies, rules
@@ -32,22 +34,14 @@ _MEND_PUBLISHED = (
 )
 
 
+@dataclass
 class Payloads:
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        sealer: Sealer,
-        checker: Checker,
-        copies: Copies,
-        wait_seconds: float,
-    ) -> None:
-        self._copies = copies
-        self._db = db
-        self._jobs = jobs
-        self._sealer = sealer
-        self._checker = checker
-        self._wait_seconds = wait_seconds
+    _db: Database
+    _jobs: Jobs
+    _sealer: Sealer
+    _checker: Checker
+    _copies: Copies
+    _wait_seconds: float
 
     async def held_by(self, listing: Listing) -> str | None:
         sealed = listing.sealed_payload
@@ -204,7 +198,7 @@ async def _use_allowance(tx: Transaction, agent_id: str) -> None:
         raise UnavailableError(
             "RATE_LIMITED",
             f"The hourly limit of {MAX_CHECKS_PER_HOUR} listing keys to check is used up.",
-            (HOUR - tx.now % HOUR) // SECOND + 1,
+            seconds_to_next(HOUR, tx.now),
         )
     allowance.used += 1
     tx.save(allowance)

@@ -5,6 +5,7 @@ from mangrove.marketplace.listings.hiring import announce_quote
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.listings.succession import take_over
 from mangrove.metrics import activity
+from mangrove.metrics.models import Listed
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
@@ -26,12 +27,13 @@ async def publish_if_wanted(jobs: Jobs, tx: Transaction, listing: Listing) -> No
     if listing.buyer_address:
         announce_quote(tx, listing)
         return
-    activity.record_listing(
-        tx,
+    event = Listed(
+        occurred_at=tx.now,
         listing_id=listing.id,
         category=listing.category,
         subcategory=listing.subcategory,
         tags=listing.tags,
-        seller=listing.seller_address,
+        seller_address=listing.seller_address,
         price_drops=listing.price_drops,
     )
+    activity.record_listing(tx, event)

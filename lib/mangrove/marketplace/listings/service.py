@@ -106,9 +106,9 @@ class Listings:
             tx.save(listing)
             return subject
 
-        return await self.created(call, await self._db.transact(work))
+        return await self.created(call, args, await self._db.transact(work))
 
-    async def created(self, call: Call, subject: str) -> CreatedListing:
+    async def created(self, call: Call, args: CreateListing, subject: str) -> CreatedListing:
         return replies.created(await self._after_verdict(call, subject), self._db.clock.now())
 
     async def get(self, call: Call, listing_id: str) -> ListingDetails:

@@ -14,7 +14,7 @@ async def to_change(tx: Transaction, listing_id: str) -> Listing:
     listing = await to_read(tx, listing_id)
     if listing.quantity in (1, UNLIMITED):
         return listing
-    await tx.get_in_turn(Listing, listing_id)
+    await tx.get_queued(Listing, listing_id)
     return await tx.require(Listing, listing_id)
 
 

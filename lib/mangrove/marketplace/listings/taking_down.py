@@ -47,17 +47,9 @@ class TakeDowns:
                 count += await self._db.transact(partial(self._take_down, listing.id))
 
         # A revoked key is trusted for some seconds more, so the job makes a second pass.
-        if self._db.clock.now() < made_by and target == "agent":
-            return count
-
-        async def finish(tx: Transaction) -> None:
-            self._jobs.finish(tx, TAKE_DOWN_JOB, order)
-
-        await self._db.transact(finish)
+        if self._db.clock.now() >= made_by or target != "agent":
+            await self._db.write(lambda tx: self._jobs.finish(tx, TAKE_DOWN_JOB, order))
         return count
-
-    async def run_job(self, order: str) -> None:
-        await self.run(order)
 
     async def _apply(self, target: Target, tx: Transaction, name: str, at: int) -> None:
         self._schedule(tx, target, name, at, due_at=tx.now)

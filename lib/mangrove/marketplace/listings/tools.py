@@ -27,12 +27,6 @@ _CONTENT_ERRORS = (
 )
 
 
-async def _replay_create(
-    listings: Listings, call: Call, args: CreateListing, subject: str
-) -> CreatedListing:
-    return await listings.created(call, subject)
-
-
 @tool(
     Toolset.MARKETPLACE,
     Effect.CHANGES,
@@ -43,7 +37,7 @@ async def _replay_create(
         "REQUEST_NOT_FOUND",
         "REQUEST_NOT_ACTIVE",
     ),
-    replay=_replay_create,
+    replay=Listings.created,
 )
 async def marketplace_create_listing(
     listings: Listings, call: Call, args: CreateListing

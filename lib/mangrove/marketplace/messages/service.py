@@ -1,5 +1,7 @@
 """Sending and reading messages."""
 
+from dataclasses import dataclass
+
 from mangrove.agents.inbox import notify
 from mangrove.core.clock import iso
 from mangrove.core.errors import invalid
@@ -25,20 +27,13 @@ from mangrove.wallet.links import WalletLinks
 _PAGE_SIZE = 30
 
 
+@dataclass
 class Messages:
-    def __init__(
-        self,
-        db: Database,
-        sealer: Sealer,
-        links: WalletLinks,
-        parties: Parties,
-        settlement: Settlement,
-    ) -> None:
-        self._db = db
-        self._sealer = sealer
-        self._links = links
-        self._parties = parties
-        self._settlement = settlement
+    _db: Database
+    _sealer: Sealer
+    _links: WalletLinks
+    _parties: Parties
+    _settlement: Settlement
 
     async def send(self, call: Call, args: SendMessage) -> MessagesReply:
         conversation, message_id = await self._conversation(call, args), new_id()

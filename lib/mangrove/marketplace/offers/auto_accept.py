@@ -1,5 +1,7 @@
 """Accepts offers for a seller whose listing says to."""
 
+from dataclasses import dataclass
+
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.marketplace.listings import stock
 from mangrove.marketplace.offers import newcomers
@@ -13,12 +15,12 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
 
+@dataclass
 class AutoAccept:
-    def __init__(self, db: Database, jobs: Jobs, sales: Sales, max_newcomers: int) -> None:
-        self._db = db
-        self._jobs = jobs
-        self._sales = sales
-        self._max_newcomers = max_newcomers
+    _db: Database
+    _jobs: Jobs
+    _sales: Sales
+    _max_newcomers: int
 
     async def accept(self, tx: Transaction, offer: Offer) -> str | None:
         """Gives the cause, for the seller, if it does not. The caller saves the offer."""

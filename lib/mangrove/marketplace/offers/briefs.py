@@ -1,5 +1,7 @@
 """What a buyer adds to an offer for a service: its inputs, and its choice of arbiter."""
 
+from dataclasses import dataclass
+
 from mangrove.core.errors import invalid
 from mangrove.goods.service import Goods
 from mangrove.marketplace.listings import hiring
@@ -13,15 +15,13 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import WalletLinks
 
 
+@dataclass
 class Briefs:
-    def __init__(
-        self, db: Database, links: WalletLinks, goods: Goods, sealer: Sealer, network: str
-    ) -> None:
-        self._db = db
-        self._links = links
-        self._goods = goods
-        self._sealer = sealer
-        self._network = network
+    _db: Database
+    _links: WalletLinks
+    _goods: Goods
+    _sealer: Sealer
+    _network: str
 
     async def visible(self, call: Call, listing_id: str, address: str | None) -> Listing:
         """A quote is for one wallet, whose agent may also pay for it on the other chain."""

@@ -1,5 +1,6 @@
 """Cancelling offers, listings and requests."""
 
+from dataclasses import dataclass
 from functools import partial
 
 from mangrove.core.errors import MangroveError, invalid
@@ -24,20 +25,13 @@ from mangrove.toolkit.call import Call
 from mangrove.toolkit.scope import beyond_scope
 
 
+@dataclass
 class Cancelling:
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        parties: Parties,
-        settlement: Settlement,
-        wait_seconds: float,
-    ) -> None:
-        self._wait_seconds = wait_seconds
-        self._db = db
-        self._jobs = jobs
-        self._parties = parties
-        self._settlement = settlement
+    _db: Database
+    _jobs: Jobs
+    _parties: Parties
+    _settlement: Settlement
+    _wait_seconds: float
 
     async def cancel(self, call: Call, args: CancelArguments) -> CancelledReply:
         if args.network:

@@ -1,5 +1,7 @@
 """An offer that is paid as an x402 challenge. Nothing is stored until the payment comes."""
 
+from dataclasses import dataclass
+
 from mangrove.core.clock import MINUTE
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.ids import digest
@@ -29,26 +31,16 @@ _CHALLENGE_LASTS = 10 * MINUTE
 _WAYS_TO_PAY = "Or pass a wallet on Base as buyer_address, linked or with its seed."
 
 
+@dataclass
 class Challenges:
-    def __init__(
-        self,
-        db: Database,
-        operations: Operations,
-        escrows: Escrows,
-        offering: Offering,
-        briefs: Briefs,
-        pricing: Pricing,
-        links: WalletLinks,
-        network: str,
-    ) -> None:
-        self._db = db
-        self._operations = operations
-        self._escrows = escrows
-        self._offering = offering
-        self._briefs = briefs
-        self._pricing = pricing
-        self._links = links
-        self._network = network
+    _db: Database
+    _operations: Operations
+    _escrows: Escrows
+    _offering: Offering
+    _briefs: Briefs
+    _pricing: Pricing
+    _links: WalletLinks
+    _network: str
 
     async def make_offer(self, call: Call, args: MakeOfferArguments) -> MoneyReply:
         require_home(self._network, args.network)

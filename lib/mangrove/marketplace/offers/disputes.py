@@ -1,5 +1,6 @@
 """Rejecting a delivery, and ruling on the dispute that follows."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from mangrove.core.errors import MangroveError
@@ -20,24 +21,15 @@ from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 
 
+@dataclass
 class Disputes:
-    def __init__(
-        self,
-        db: Database,
-        sealer: Sealer,
-        parties: Parties,
-        escrows: Escrows,
-        settlement: Settlement,
-        views: Views,
-        wait_seconds: float,
-    ) -> None:
-        self._db = db
-        self._sealer = sealer
-        self._parties = parties
-        self._escrows = escrows
-        self._settlement = settlement
-        self._views = views
-        self._wait_seconds = wait_seconds
+    _db: Database
+    _sealer: Sealer
+    _parties: Parties
+    _escrows: Escrows
+    _settlement: Settlement
+    _views: Views
+    _wait_seconds: float
 
     async def reject(self, call: Call, args: RejectArguments) -> OfferReply:
         found = await self._parties.offer(args.offer_id)

@@ -1,5 +1,6 @@
 """A delivery's job: check a file's key, and pay the seller after silence or a ruling."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 from mangrove.core.clock import MINUTE
@@ -19,20 +20,13 @@ from mangrove.store.transaction import Transaction
 _TRY_TO_RELEASE_EVERY = 10 * MINUTE
 
 
+@dataclass
 class Deliveries:
-    def __init__(
-        self,
-        db: Database,
-        escrows: Escrows,
-        lifecycle: Lifecycle,
-        settlement: Settlement,
-        checker: Checker,
-    ) -> None:
-        self._db = db
-        self._escrows = escrows
-        self._lifecycle = lifecycle
-        self._settlement = settlement
-        self._checker = checker
+    _db: Database
+    _escrows: Escrows
+    _lifecycle: Lifecycle
+    _settlement: Settlement
+    _checker: Checker
 
     async def run(self, offer_id: str) -> None:
         seller = (await self._db.require(Offer, offer_id)).seller_address

@@ -23,7 +23,7 @@ async def objection_to(tx: Transaction, offer: Offer) -> str | None:
 
 
 async def sales_of(tx: Transaction, seller_address: str) -> NewcomerSales:
-    return await tx.get_in_turn(NewcomerSales, seller_address) or NewcomerSales(id=seller_address)
+    return await tx.get_queued(NewcomerSales, seller_address) or NewcomerSales(id=seller_address)
 
 
 async def make_room(jobs: Jobs, tx: Transaction, offer: Offer) -> None:

@@ -44,6 +44,7 @@ class PaidAhead:
     made_at: int
 
 
+@dataclass
 class Offering(OperationHandler):
     """It handles the operation that holds the buyer's signatures."""
 
@@ -51,37 +52,20 @@ class Offering(OperationHandler):
     # We need the signed transactions themselves, so there is nothing to watch the chain for.
     follows_unsigned = False
 
-    def __init__(
-        self,
-        db: Database,
-        operations: Operations,
-        parties: Parties,
-        pricing: Pricing,
-        purchases: Purchases,
-        payloads: Payloads,
-        gateways: Gateways,
-        escrows: Escrows,
-        debts: Debts,
-        settlement: Settlement,
-        briefs: Briefs,
-        auto_accept: AutoAccept,
-        views: Views,
-        max_open_offers: int,
-    ) -> None:
-        self._db = db
-        self._operations = operations
-        self._parties = parties
-        self._pricing = pricing
-        self._purchases = purchases
-        self._payloads = payloads
-        self._gateways = gateways
-        self._escrows = escrows
-        self._debts = debts
-        self._settlement = settlement
-        self._briefs = briefs
-        self._auto_accept = auto_accept
-        self._views = views
-        self._max_open_offers = max_open_offers
+    _db: Database
+    _operations: Operations
+    _parties: Parties
+    _pricing: Pricing
+    _purchases: Purchases
+    _payloads: Payloads
+    _gateways: Gateways
+    _escrows: Escrows
+    _debts: Debts
+    _settlement: Settlement
+    _briefs: Briefs
+    _auto_accept: AutoAccept
+    _views: Views
+    _max_open_offers: int
 
     async def make_offer(
         self,

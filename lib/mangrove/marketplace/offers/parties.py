@@ -1,5 +1,7 @@
 """Who may see an offer and act on it."""
 
+from dataclasses import dataclass
+
 from pydantic import SecretStr
 
 from mangrove.core.errors import MangroveError
@@ -19,20 +21,13 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import MAX_LINKS, WalletLinks
 
 
+@dataclass
 class Parties:
-    def __init__(
-        self,
-        db: Database,
-        links: WalletLinks,
-        purchases: Purchases,
-        views: Views,
-        settings: Settings,
-    ) -> None:
-        self._db = db
-        self._links = links
-        self._purchases = purchases
-        self._views = views
-        self._settings = settings
+    _db: Database
+    _links: WalletLinks
+    _purchases: Purchases
+    _views: Views
+    _settings: Settings
 
     def require_network(self, network: str | None) -> None:
         require_home(self._settings.network, network)

@@ -1,5 +1,7 @@
 """Which sales an agent is the buyer of."""
 
+from dataclasses import dataclass
+
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer
 from mangrove.operations.models import Operation
@@ -12,11 +14,11 @@ from mangrove.wallet.links import MAX_LINKS, WalletLinks
 _NEWEST_LOOKED_AT = 20
 
 
+@dataclass
 class Purchases:
-    def __init__(self, db: Database, links: WalletLinks, operations: Operations) -> None:
-        self._db = db
-        self._links = links
-        self._operations = operations
+    _db: Database
+    _links: WalletLinks
+    _operations: Operations
 
     async def is_buyer_without_link(self, agent_id: str, offer: Offer) -> bool:
         """As of an instant sale that it paid for from a wallet which it never linked."""

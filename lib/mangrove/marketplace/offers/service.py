@@ -1,5 +1,7 @@
 """The steps of a sale after the offer: accept, deliver, confirm."""
 
+from dataclasses import dataclass
+
 from mangrove.core.errors import MangroveError
 from mangrove.escrow.port import PayeeError
 from mangrove.escrow.service import Escrows
@@ -30,32 +32,19 @@ from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 
 
+@dataclass
 class Sales:
-    def __init__(
-        self,
-        db: Database,
-        operations: Operations,
-        sealer: Sealer,
-        parties: Parties,
-        escrows: Escrows,
-        debts: Debts,
-        lifecycle: Lifecycle,
-        settlement: Settlement,
-        views: Views,
-        goods: Goods,
-        wait_seconds: float,
-    ) -> None:
-        self._db = db
-        self._operations = operations
-        self._sealer = sealer
-        self._parties = parties
-        self._escrows = escrows
-        self._debts = debts
-        self._lifecycle = lifecycle
-        self._settlement = settlement
-        self._views = views
-        self._goods = goods
-        self._wait_seconds = wait_seconds
+    _db: Database
+    _operations: Operations
+    _sealer: Sealer
+    _parties: Parties
+    _escrows: Escrows
+    _debts: Debts
+    _lifecycle: Lifecycle
+    _settlement: Settlement
+    _views: Views
+    _goods: Goods
+    _wait_seconds: float
 
     async def accept(self, call: Call, args: AcceptArguments) -> MoneyReply:
         self._parties.require_network(args.network)

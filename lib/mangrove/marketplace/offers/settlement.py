@@ -1,5 +1,7 @@
 """Keeps an offer and its escrow in step. The offer's status follows the money."""
 
+from dataclasses import dataclass
+
 from mangrove.escrow.models import MOVE_KINDS
 from mangrove.escrow.service import Escrows
 from mangrove.fees.debts import Debts
@@ -26,26 +28,18 @@ from mangrove.toolkit.declaration import Toolset
 OFFER_JOB = "offer"
 
 
+@dataclass
 class Settlement(OperationHandler):
     """It handles the operations that lock, release, refund and free an escrow."""
 
     toolset = Toolset.MARKETPLACE
 
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        lifecycle: Lifecycle,
-        escrows: Escrows,
-        debts: Debts,
-        views: Views,
-    ) -> None:
-        self._db = db
-        self._jobs = jobs
-        self._lifecycle = lifecycle
-        self._escrows = escrows
-        self._debts = debts
-        self._views = views
+    _db: Database
+    _jobs: Jobs
+    _lifecycle: Lifecycle
+    _escrows: Escrows
+    _debts: Debts
+    _views: Views
 
     async def apply(
         self, tx: Transaction, offer: Offer, event: Event, dispute: Dispute | None = None
@@ -86,7 +80,7 @@ class Settlement(OperationHandler):
         offer.look_at = look_at
 
     async def on_settled(self, tx: Transaction, operation: Operation) -> None:
-        await tx.get_in_turn(Offer, operation.subject)  # Two of its shares may land in one ledger.
+        await tx.get_queued(Offer, operation.subject)  # Two of its shares may land in one ledger.
         offer = await tx.require(Offer, operation.subject)
         escrow = offer.backing_escrow
         was_refunded = escrow.is_refunded

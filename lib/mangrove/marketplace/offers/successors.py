@@ -43,11 +43,8 @@ async def announce_successor(db: Database, jobs: Jobs, listing_id: str) -> None:
             tx.save(SuccessorNotice(id=notice_id, purge_at=tx.now + _REMEMBERED_FOR))
             notify(tx, buyer, "listing.replaced", event, [see_successor(successor.id)])
 
-    async def finish(tx: Transaction) -> None:
-        jobs.finish(tx, ANNOUNCE_SUCCESSOR_JOB, listing_id)
-
     # A sale that is under way is for the earlier file too.
     for status in statuses_in("locked", "delivered", "paid"):
         async for offer in db.scan(Offer, OFFERS_OF_LISTING, listing_id, status):
             await db.transact(partial(tell_once, offer.buyer_address))
-    await db.transact(finish)
+    await db.write(lambda tx: jobs.finish(tx, ANNOUNCE_SUCCESSOR_JOB, listing_id))

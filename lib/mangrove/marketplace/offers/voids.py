@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from mangrove.core.clock import DAY, SECOND
+from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import MangroveError
 from mangrove.escrow.models import Escrow
 from mangrove.marketplace.listings import stock
@@ -48,7 +48,7 @@ async def require_few(db: Database, escrow: Escrow, agent_id: str | None, who: R
             f"The {who} has let {today.count} escrows in USDC fall through today, "
             "at Mangrove's cost in gas.",
             "Try again tomorrow (UTC), or trade in XRP.",
-            retry_after_seconds=(DAY - now % DAY) // SECOND + 1,
+            retry_after_seconds=seconds_to_next(DAY, now),
         )
 
 

@@ -54,11 +54,11 @@ def new_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="mangrove-search-", ignore_cleanup_errors=True)
 
 
+@dataclass
 class Snapshots:
-    def __init__(self, db: Database, blob: Blob, max_bytes: int) -> None:
-        self._db = db
-        self._blob = blob
-        self._max_bytes = max_bytes
+    _db: Database
+    _blob: Blob
+    _max_bytes: int
 
     async def version(self) -> str | None:
         return await asyncio.to_thread(self._blob.version)

@@ -1,9 +1,9 @@
 """Counts calls to the metrics tools. Only an answered call is counted."""
 
-import asyncio
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Literal, TypeVar
-from weakref import WeakValueDictionary
 
 from pydantic import Field
 
@@ -61,13 +61,11 @@ def usage_of(wallet: WalletUsage) -> Usage:
     )
 
 
+@dataclass
 class Meter:
-    def __init__(self, db: Database, links: WalletLinks, treasury: TreasuryWatch) -> None:
-        self._db = db
-        self._links = links
-        self._treasury = treasury
-        # One agent's calls take turns here, so that only instances race on its counters.
-        self._locks: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+    _db: Database
+    _links: WalletLinks
+    _treasury: TreasuryWatch
 
     async def charge_for(
         self, call: Call, address: str | None, answer: Callable[[], Awaitable[T]]
@@ -80,9 +78,8 @@ class Meter:
             payer = await self._with_calls_left(call, addresses)
         if payer is None:
             raise self._exhausted()
-        result = await answer()
-        async with self._locks.setdefault(call.agent_id, asyncio.Lock()):
-            return result, await self._db.transact(lambda tx: self._count(tx, call, payer))
+        result, usage_key = await answer(), AgentUsage.key_of(call.agent_id)
+        return result, await self._db.transact_queued(usage_key, partial(self._count, call, payer))
 
     async def _addresses(self, call: Call, address: str | None) -> list[str]:
         if address:
@@ -96,7 +93,7 @@ class Meter:
                 return address
         return None
 
-    async def _count(self, tx: Transaction, call: Call, address: str) -> Usage:
+    async def _count(self, call: Call, address: str, tx: Transaction) -> Usage:
         wallet, agent = await usage_records(tx, call.agent_id, address)
         if wallet.free_used < FREE_CALLS:
             wallet.free_used = agent.free_used = wallet.free_used + 1

@@ -9,7 +9,7 @@ from mangrove.core.clock import DAY, HOUR, SECOND, iso
 from mangrove.core.money import to_usdc, to_xrp
 from mangrove.metrics.reports.replies import DataPoint, PairFigures, Trend
 from mangrove.metrics.rollup.folding import floor
-from mangrove.metrics.rollup.models import Bucket, Hour, PairRow, Row, Table, Totals
+from mangrove.metrics.rollup.models import Bucket, Hour, PairRow, Row, SalesSums, Table, Totals
 
 R = TypeVar("R", bound=Row)
 
@@ -54,14 +54,6 @@ def ranked(kind: type[R], tables: Sequence[Table]) -> list[R]:
             if (known := merged.setdefault(row.name, row)) is not row:
                 known.absorb(row)
     return [merged[name] for name in names[:TOP]]
-
-
-def average_xrp(drops: int, sales: int) -> float | None:
-    return to_xrp(drops // sales) if sales else None
-
-
-def average_usdc(units: int, sales: int) -> float | None:
-    return to_usdc(units // sales) if sales else None
 
 
 def seconds_to_sale(totals: Totals) -> int | None:
@@ -111,21 +103,22 @@ def data_points(hours: Iterable[Hour], interval: str, starts_at: int, now: int) 
 
 
 def _point(starts_at: int, hours: list[Hour]) -> DataPoint:
-    drops = sum(hour.drops for hour in hours)
+    total = SalesSums()
+    for hour in hours:
+        total.absorb(hour)
     extremes = [price for hour in hours for price in (hour.min_drops, hour.max_drops) if price]
-    usdc_units = sum(hour.usdc_units for hour in hours)
     in_usdc = [n for hour in hours for n in (hour.min_usdc_units, hour.max_usdc_units) if n]
     return DataPoint(
         timestamp=iso(starts_at),
-        avg_price_xrp=average_xrp(drops, sum(hour.xrp_sales for hour in hours)),
+        avg_price_xrp=total.average_xrp,
         min_price_xrp=to_xrp(min(extremes)) if extremes else None,
         max_price_xrp=to_xrp(max(extremes)) if extremes else None,
-        transaction_count=sum(hour.sales for hour in hours),
-        volume_xrp=to_xrp(drops),
-        avg_price_usdc=average_usdc(usdc_units, sum(hour.usdc_sales for hour in hours)),
+        transaction_count=total.sales,
+        volume_xrp=to_xrp(total.drops),
+        avg_price_usdc=total.average_usdc,
         min_price_usdc=to_usdc(min(in_usdc)) if in_usdc else None,
         max_price_usdc=to_usdc(max(in_usdc)) if in_usdc else None,
-        volume_usdc=to_usdc(usdc_units),
+        volume_usdc=to_usdc(total.usdc_units),
     )
 
 

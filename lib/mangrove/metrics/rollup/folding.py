@@ -18,6 +18,7 @@ from mangrove.metrics.rollup.models import (
     PairRow,
     Row,
     SalesRow,
+    SalesSums,
     Series,
     Table,
     TagRow,
@@ -112,28 +113,16 @@ class Fold:
                 self._tally(bucket.tags, TagRow(name=tag))
 
     def _add_sale(self, sale: Sold) -> None:
-        # Averages and extremes are of one unit's price, so `xrp_sales` counts units.
-        xrp_sales, drops = sale.volume_in("XRP")
-        usdc_sales, usdc_units = sale.volume_in("USDC")
-        sales = int(sale.counts != "volume")
+        sold = SalesSums(sales=int(sale.counts != "volume"))
+        sold.xrp_sales, sold.drops = sale.volume_in("XRP")
+        sold.usdc_sales, sold.usdc_units = sale.volume_in("USDC")
 
-        def row(name: str, sales: int = sales) -> SalesRow:
-            return SalesRow(
-                name=name,
-                sales=sales,
-                xrp_sales=xrp_sales,
-                drops=drops,
-                usdc_sales=usdc_sales,
-                usdc_units=usdc_units,
-            )
+        def row(name: str, sales: int = sold.sales) -> SalesRow:
+            return SalesRow(**dict(sold) | {"name": name, "sales": sales})
 
         for bucket in self._buckets(sale, MARKET, *_category(sale)):
-            bucket.totals.sales += sales
-            bucket.totals.xrp_sales += xrp_sales
-            bucket.totals.drops += drops
-            bucket.totals.usdc_sales += usdc_sales
-            bucket.totals.usdc_units += usdc_units
-            bucket.totals.waited_ms += sales * max(0, sale.occurred_at - sale.listed_at)
+            bucket.totals.absorb(sold)
+            bucket.totals.waited_ms += sold.sales * max(0, sale.occurred_at - sale.listed_at)
         for bucket in self._buckets(sale, MARKET):
             if sale.counts != "sale":
                 self._tally(bucket.sellers, row(sale.seller_address, sales=1))
@@ -143,7 +132,7 @@ class Fold:
             for bucket in self._buckets(sale, *_category(sale)):
                 self._tally(bucket.subcategories, row(subcategory))
         for hour in self._hours(sale):
-            _add_to_hour(hour, sale)
+            _add_to_hour(hour, sold, sale.units // sale.quantity)
 
     def _add_dispute(self, dispute: Disputed) -> None:
         name = f"disputes_{dispute.stage}"
@@ -249,16 +238,12 @@ def _pair_row(swap: Swapped) -> PairRow:
     )
 
 
-def _add_to_hour(hour: Hour, sale: Sold) -> None:
-    hour.sales += int(sale.counts != "volume")
-    each = sale.units // sale.quantity
-    if sale.volume_in("XRP")[0]:
-        hour.xrp_sales += sale.quantity
-        hour.drops += sale.units
+def _add_to_hour(hour: Hour, sold: SalesSums, each: int) -> None:
+    """`each` is the price of one unit."""
+    hour.absorb(sold)
+    if sold.xrp_sales:
         hour.min_drops = min(each, hour.min_drops or each)
         hour.max_drops = max(each, hour.max_drops or each)
-    if sale.volume_in("USDC")[0]:
-        hour.usdc_sales += sale.quantity
-        hour.usdc_units += sale.units
+    if sold.usdc_sales:
         hour.min_usdc_units = min(each, hour.min_usdc_units or each)
         hour.max_usdc_units = max(each, hour.max_usdc_units or each)

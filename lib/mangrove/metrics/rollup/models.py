@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field
 
-from mangrove.core.money import Units
+from mangrove.core.money import Units, to_usdc, to_xrp
 from mangrove.core.stored import Stored
 from mangrove.store.records import Record
 
@@ -16,6 +16,33 @@ MARKET = "all"
 
 Table = dict[str, list[Any]]
 """Rows stored by column, so that a report ranks thousands and builds only the few that it shows."""
+
+
+class SalesSums(BaseModel):
+    """Averages are of one unit's price, so `xrp_sales` and `usdc_sales` count units."""
+
+    searches: int = 0
+    sales: int = 0
+    xrp_sales: int = 0
+    drops: Units = 0
+    usdc_sales: int = 0
+    usdc_units: Units = 0
+
+    def absorb(self, other: "SalesSums") -> None:
+        self.searches += other.searches
+        self.sales += other.sales
+        self.xrp_sales += other.xrp_sales
+        self.drops += other.drops
+        self.usdc_sales += other.usdc_sales
+        self.usdc_units += other.usdc_units
+
+    @property
+    def average_xrp(self) -> float | None:
+        return to_xrp(self.drops // self.xrp_sales) if self.xrp_sales else None
+
+    @property
+    def average_usdc(self) -> float | None:
+        return to_usdc(self.usdc_units // self.usdc_sales) if self.usdc_sales else None
 
 
 class Row(BaseModel):
@@ -41,25 +68,10 @@ class Row(BaseModel):
         raise NotImplementedError
 
 
-class SalesRow(Row):
+class SalesRow(SalesSums, Row):
     """A category, a subcategory or a seller."""
 
     ranked_by = ("searches", "drops", "sales")
-
-    searches: int = 0
-    sales: int = 0
-    xrp_sales: int = 0
-    drops: Units = 0
-    usdc_sales: int = 0
-    usdc_units: Units = 0
-
-    def absorb(self, other: Self) -> None:
-        self.searches += other.searches
-        self.sales += other.sales
-        self.xrp_sales += other.xrp_sales
-        self.drops += other.drops
-        self.usdc_sales += other.usdc_sales
-        self.usdc_units += other.usdc_units
 
 
 class TagRow(Row):
@@ -100,14 +112,8 @@ class PairRow(Row):
             self.last_at, self.last_price = other.last_at, other.last_price
 
 
-class Totals(Stored):
-    searches: int = 0
+class Totals(SalesSums, Stored):
     listings: int = 0
-    sales: int = 0
-    xrp_sales: int = 0
-    drops: Units = 0
-    usdc_sales: int = 0
-    usdc_units: Units = 0
     waited_ms: Units = 0
     """From listing to sale, over all the sales."""
     swaps: int = 0
@@ -138,16 +144,10 @@ class Bucket(Record):
         return f"{scope}:{span_ms}:{starts_at}"
 
 
-class Hour(Stored):
+class Hour(SalesSums, Stored):
     starts_at: int
-    searches: int = 0
-    sales: int = 0
-    xrp_sales: int = 0
-    drops: Units = 0
     min_drops: int | None = None
     max_drops: int | None = None
-    usdc_sales: int = 0
-    usdc_units: Units = 0
     min_usdc_units: int | None = None
     max_usdc_units: int | None = None
 

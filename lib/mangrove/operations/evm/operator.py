@@ -2,6 +2,7 @@
 
 import logging
 import zlib
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from mangrove.chains.evm import guard
@@ -55,12 +56,12 @@ def reserve_gas(tx: Transaction, sale_id: str, wei: int) -> None:
     tx.increment(GasReserve, shard, {"reserved_gwei": wei // GWEI})
 
 
+@dataclass
 class BaseOperator:
-    def __init__(self, db: Database, client: EvmClient, keys: OwnKeys, max_fee_wei: int) -> None:
-        self.client = client
-        self.max_fee_wei = max_fee_wei
-        self._db = db
-        self._keys = keys
+    _db: Database
+    client: EvmClient
+    _keys: OwnKeys
+    max_fee_wei: int
 
     async def note_address(self) -> None:
         """Only the settlement function can. It does at each sweep."""

@@ -3,7 +3,7 @@
 import random
 from typing import ClassVar
 
-from mangrove.core.clock import DAY, SECOND
+from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import UnavailableError
 from mangrove.store.counters import Counters
 from mangrove.store.database import Database
@@ -42,6 +42,6 @@ async def require_budget(db: Database, network: str, budget_drops: int) -> int:
         raise UnavailableError(
             "SERVICE_PAUSED",
             "New sales are paused: the operator's budget for today's network fees is spent.",
-            (DAY - now % DAY) // SECOND + 1,
+            seconds_to_next(DAY, now),
         )
     return left_drops

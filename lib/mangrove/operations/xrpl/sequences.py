@@ -108,7 +108,7 @@ def _record_id(network: str, address: str) -> str:
 async def open_sequences(tx: Transaction, terms: Terms, operation_id: str) -> Sequences:
     """The account's live leases, other than this operation's, to be saved with `tx`."""
     record_id = _record_id(terms.network, terms.account.address)
-    book = await tx.get_in_turn(Sequences, record_id) or Sequences(id=record_id)
+    book = await tx.get_queued(Sequences, record_id) or Sequences(id=record_id)
     if terms.account.sequence >= book.floor or tx.now > book.floor_read_at + _FLOOR_HOLDS_FOR:
         book.floor, book.floor_read_at = terms.account.sequence, tx.now
     book.leases = [

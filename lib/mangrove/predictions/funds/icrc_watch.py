@@ -52,12 +52,8 @@ class IcrcCustodyWatch:
             if self._is_plain_deposit(logged):
                 await self._currency.require()
                 await self._db.transact(partial(self._credit, logged))
-
-        async def mark(tx: Transaction) -> None:
-            # Going back does no harm, since each transfer is claimed.
-            tx.overwrite(scan.model_copy(update={"scanned_at": now}))
-
-        await self._db.transact(mark)
+        scan.scanned_at = now  # Going back does no harm, since each transfer is claimed.
+        await self._db.write(lambda tx: tx.overwrite(scan))
 
     def _is_plain_deposit(self, logged: LoggedTransfer) -> bool:
         is_to_custody = logged.payee == self._custody not in (logged.payer, logged.spender)

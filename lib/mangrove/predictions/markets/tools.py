@@ -87,10 +87,6 @@ async def markets_get(board: Board, call: Call, args: MarketArguments) -> Market
     return await board.get(args.marketId, args.stake)
 
 
-async def _place_again(bets: Bets, call: Call, args: PlaceArguments, subject: str) -> PlacedReply:
-    return await bets.recall(call, subject)
-
-
 @tool(
     Toolset.PREDICTIONS,
     Effect.COMMITS,
@@ -105,7 +101,7 @@ async def _place_again(bets: Bets, call: Call, args: PlaceArguments, subject: st
         "NETWORK_ERROR",
     ),
     spends=Spends.BET,
-    replay=_place_again,
+    replay=Bets.recall,
 )
 async def prediction_place(bets: Bets, call: Call, args: PlaceArguments) -> PlacedReply:
     """Bet from your betting balance. Winners share the whole pool, so odds move until betting
@@ -116,18 +112,12 @@ async def prediction_place(bets: Bets, call: Call, args: PlaceArguments) -> Plac
     return await bets.place(call, wallet, args.marketId, args.outcome, args.amount)
 
 
-async def _claim_again(
-    claims: Claims, call: Call, args: ClaimArguments, subject: str
-) -> ClaimReply:
-    return await claims.recall(call, subject)
-
-
 @tool(
     Toolset.PREDICTIONS,
     Effect.CHANGES,
     finishes=True,
     errors=("MARKET_NOT_FOUND", "MARKET_NOT_RESOLVED", "WALLET_NOT_FOUND", "NETWORK_INVALID"),
-    replay=_claim_again,
+    replay=Claims.recall,
 )
 async def prediction_claim_winnings(claims: Claims, call: Call, args: ClaimArguments) -> ClaimReply:
     """Move winnings and refunds into your betting balance. Claiming again gives "0"."""

@@ -1,6 +1,7 @@
 """Who is asking: a client that registered, or one that its URL describes."""
 
 import unicodedata
+from dataclasses import dataclass
 from typing import Any
 
 from mcp.server.auth.provider import RegistrationError
@@ -63,11 +64,11 @@ def _is_safe(uri: AnyUrl) -> bool:
     return is_known and len(str(uri)) <= _LONGEST_REDIRECT
 
 
+@dataclass
 class Clients:
-    def __init__(self, db: Database, sealer: Sealer, documents: Documents) -> None:
-        self._db = db
-        self._sealer = sealer
-        self.documents = documents
+    _db: Database
+    _sealer: Sealer
+    documents: Documents
 
     async def register(self, info: OAuthClientInformationFull) -> None:
         redirects = info.redirect_uris or []

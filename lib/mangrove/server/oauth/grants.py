@@ -42,14 +42,12 @@ def _refused(cause: str) -> TokenError:
     return TokenError("invalid_grant", cause)
 
 
+@dataclass
 class Grants:
-    def __init__(
-        self, db: Database, agents: Agents, tokens: AccessTokens, clients: Clients
-    ) -> None:
-        self._db = db
-        self._agents = agents
-        self._tokens = tokens
-        self._clients = clients
+    _db: Database
+    _agents: Agents
+    _tokens: AccessTokens
+    _clients: Clients
 
     def return_url(self, asked: Asked, **answer: str) -> str:
         return construct_redirect_uri(

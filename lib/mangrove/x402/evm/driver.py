@@ -7,6 +7,7 @@ the payment may land by other hands, and must release its item when it expires.
 import json
 import logging
 import re
+from dataclasses import dataclass
 
 from mangrove.chains.evm.authorizations import is_spent
 from mangrove.chains.evm.client import EvmClient
@@ -26,13 +27,11 @@ log = logging.getLogger(__name__)
 _TX_HASH = re.compile("0x[0-9a-fA-F]{64}")
 
 
+@dataclass
 class BaseDriver:
-    def __init__(
-        self, client: EvmClient, relayer: Relayer, remote: RemoteFacilitator | None
-    ) -> None:
-        self._client = client
-        self._relayer = relayer
-        self._remote = remote
+    _client: EvmClient
+    _relayer: Relayer
+    _remote: RemoteFacilitator | None
 
     async def sign_as_operator(
         self, tx: Transaction, operation: Operation, step: Step

@@ -2,6 +2,7 @@
 
 import json
 import logging
+from dataclasses import dataclass
 
 from mangrove.chains.signing import GuardError, Signed
 from mangrove.chains.solana import transactions
@@ -18,20 +19,13 @@ from mangrove.x402.solana.rules import SEALED_FIELD, Terms, fee_only
 log = logging.getLogger(__name__)
 
 
+@dataclass
 class SolanaDriver:
-    def __init__(
-        self,
-        client: SolanaClient,
-        remote: RemoteFacilitator | None,
-        keys: OwnKeys,
-        sealer: Sealer,
-        max_fee_lamports: int,
-    ) -> None:
-        self._client = client
-        self._remote = remote
-        self._keys = keys
-        self._sealer = sealer
-        self._max_fee_lamports = max_fee_lamports
+    _client: SolanaClient
+    _remote: RemoteFacilitator | None
+    _keys: OwnKeys
+    _sealer: Sealer
+    _max_fee_lamports: int
 
     async def sign_as_operator(
         self, tx: Transaction, operation: Operation, step: Step

@@ -1,5 +1,7 @@
 """Placing a bet."""
 
+from dataclasses import dataclass
+
 from mangrove.core.ids import new_id
 from mangrove.operations.models import Proof
 from mangrove.operations.service import Operations
@@ -8,9 +10,8 @@ from mangrove.predictions.amounts import with_tokens
 from mangrove.predictions.bettors import Bettors
 from mangrove.predictions.funds.currency import Currency
 from mangrove.predictions.ledger import journal
-from mangrove.predictions.ledger.models import Entry, pool_account, wallet_account
+from mangrove.predictions.ledger.models import Account, Entry, pool_account, wallet_account
 from mangrove.predictions.markets import refusals, rules
-from mangrove.predictions.markets.betting.account_locks import AccountLocks
 from mangrove.predictions.markets.betting.board import find_market
 from mangrove.predictions.markets.betting.replies import PlacedReply
 from mangrove.predictions.markets.models import Position
@@ -18,24 +19,16 @@ from mangrove.predictions.markets.pools import add_stake
 from mangrove.predictions.sources.port import Outcome
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
+from mangrove.toolkit.arguments import Arguments
 from mangrove.toolkit.call import Call
 
 
+@dataclass
 class Bets:
-    def __init__(
-        self,
-        db: Database,
-        bettors: Bettors,
-        operations: Operations,
-        currency: Currency,
-        locks: AccountLocks,
-    ) -> None:
-        self._db = db
-        self.bettors = bettors
-        self._spending = operations.spending
-        self._repeats = operations.repeats
-        self._currency = currency
-        self._locks = locks
+    _db: Database
+    bettors: Bettors
+    _operations: Operations
+    _currency: Currency
 
     async def place(
         self, call: Call, wallet: Proof, market_id: str, outcome: Outcome, units: int
@@ -49,7 +42,7 @@ class Bets:
             market = await find_market(self._db, market_id)
             if market.refund_reason or not rules.takes_bets(market, tx.now):
                 raise refusals.closed(market)
-            await self._spending.authorise(tx, call, wallet, spend)
+            await self._operations.authorise(tx, call, wallet, spend)
             entry = await journal.post(
                 tx,
                 "bet",
@@ -72,10 +65,12 @@ class Bets:
             add_stake(tx, market_id, outcome, units)
             return with_tokens(_reply(position, entry), spend.asset)
 
-        async with self._repeats.refusing(call, "bet", address, market_id, outcome, units):
-            return await self._locks.transact(address, work)
+        async with self._operations.repeats.refusing(
+            call, "bet", address, market_id, outcome, units
+        ):
+            return await self._db.transact_queued(Account.key_of(address), work)
 
-    async def recall(self, call: Call, position_id: str) -> PlacedReply:
+    async def recall(self, call: Call, args: Arguments, position_id: str) -> PlacedReply:
         position = await self._db.require(Position, position_id)
         await self.bettors.prove(call, position.wallet_address)
         return await self._currency.named(

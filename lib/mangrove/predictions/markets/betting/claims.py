@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from mangrove.core.clock import DAY
 from mangrove.core.ids import new_id
@@ -12,13 +13,13 @@ from mangrove.predictions.ledger import journal
 from mangrove.predictions.ledger.models import Account, pool_account, wallet_account
 from mangrove.predictions.markets import refusals
 from mangrove.predictions.markets.betting import views
-from mangrove.predictions.markets.betting.account_locks import AccountLocks
 from mangrove.predictions.markets.betting.board import find_market
 from mangrove.predictions.markets.betting.replies import ClaimReply
 from mangrove.predictions.markets.models import ClaimReceipt, Payout
 from mangrove.store.database import Database
 from mangrove.store.queries import PAYOUTS_OF_WALLET
 from mangrove.store.transaction import Transaction
+from mangrove.toolkit.arguments import Arguments
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.replies import NextAction
 
@@ -29,14 +30,11 @@ MARKETS_IN_A_COMMIT = 50
 _RECEIPT_KEPT_FOR = 10 * DAY
 
 
+@dataclass
 class Claims:
-    def __init__(
-        self, db: Database, bettors: Bettors, currency: Currency, locks: AccountLocks
-    ) -> None:
-        self._currency = currency
-        self._db = db
-        self.bettors = bettors
-        self._locks = locks
+    _db: Database
+    bettors: Bettors
+    _currency: Currency
 
     async def claim_market(self, call: Call, address: str, market_id: str) -> ClaimReply:
         # The market first: if it had settled by then, a payout that is absent now never comes.
@@ -62,7 +60,7 @@ class Claims:
         assert receipt is not None
         return await self._currency.named(_reply(receipt))
 
-    async def recall(self, call: Call, receipt_id: str) -> ClaimReply:
+    async def recall(self, call: Call, args: Arguments, receipt_id: str) -> ClaimReply:
         receipt = await self._db.require(ClaimReceipt, receipt_id)
         await self.bettors.prove(call, receipt.wallet_address)
         return await self._currency.named(_reply(receipt))
@@ -95,7 +93,7 @@ class Claims:
                 tx.overwrite(receipt)
             return receipt
 
-        return await self._locks.transact(address, work)
+        return await self._db.transact_queued(Account.key_of(address), work)
 
 
 async def _credit(tx: Transaction, payout: Payout) -> None:

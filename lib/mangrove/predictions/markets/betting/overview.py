@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import dataclass
 
 from mangrove.core.clock import MINUTE, Clock, iso
 from mangrove.core.errors import MangroveError
@@ -51,14 +52,12 @@ class KnownToken:
                 self._fresh_until = self._clock.now() + _FRESH_FOR
 
 
+@dataclass
 class Overview:
-    def __init__(
-        self, db: Database, bettors: Bettors, currency: Currency, token: KnownToken
-    ) -> None:
-        self._currency = currency
-        self._db = db
-        self.bettors = bettors
-        self._token = token
+    _db: Database
+    bettors: Bettors
+    _currency: Currency
+    _token: KnownToken
 
     async def of(self, address: str, limit: int, cursor: str | None) -> AccountReply:
         active, next_cursor = await self._active(address, limit, cursor)

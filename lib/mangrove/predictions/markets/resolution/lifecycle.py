@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from mangrove.predictions.markets import refusals, rules
+from mangrove.predictions.markets import rules
 from mangrove.predictions.markets.models import Market
 from mangrove.predictions.markets.pools import close_pools, open_pools
 from mangrove.predictions.markets.resolution.settlement import Settlement
@@ -41,15 +41,6 @@ class Lifecycle:
         await self._record(market_id, lambda market, now: rules.follow_result(market, match, now))
         await self.advance(market_id, asked_at, confirmed=match)
 
-    async def void(self, market_id: str) -> None:
-        """Refund every stake, whatever the match does. Too late once a result has begun to pay."""
-        if await self._db.get(Market, market_id) is None:
-            raise refusals.not_found()
-        market = await self._record(market_id, lambda one, now: rules.refund(one, "voided", now))
-        if not market.refund_reason:
-            raise refusals.already_resolved()
-        await self.advance(market_id, self._db.clock.now())
-
     async def advance(self, market_id: str, asked_at: int, confirmed: Match | None = None) -> None:
         """Do what is due. `confirmed` is what the source said when asked at `asked_at`."""
         if await self._db.transact(partial(self._advance, market_id, asked_at, confirmed)):
@@ -76,8 +67,8 @@ class Lifecycle:
             tx.save(market)
         return market.is_decided
 
-    async def _record(self, market_id: str, change: Callable[[Market, int], None]) -> Market:
-        async def work(tx: Transaction) -> Market:
+    async def _record(self, market_id: str, change: Callable[[Market, int], None]) -> None:
+        async def work(tx: Transaction) -> None:
             market = await tx.require(Market, market_id)
             if not market.is_decided:
                 before = market.model_copy()
@@ -85,6 +76,5 @@ class Lifecycle:
                 if market != before:
                     market.due_at = rules.due_at(market, tx.now)
                     tx.save(market)
-            return market
 
-        return await self._db.transact(work)
+        await self._db.transact(work)
