@@ -10,7 +10,7 @@ from simulation.bugs import BUGS, planted
 from simulation.run import Report, simulate
 
 _SEEDS_PER_BUG = 3
-_VIOLATIONS_SHOWN = 10
+_MAX_VIOLATIONS_PRINTED = 10
 
 
 def main(
@@ -39,7 +39,7 @@ def _run_seeds(first_seed: int, stories: int, operations: int) -> bool:
     for seed in itertools.count(first_seed):
         reports.append(report := simulate(seed, stories))
         typer.echo(f"seed {seed}: {_figures([report])}; trace {report.trace[:12]}")
-        for violation in report.violations[:_VIOLATIONS_SHOWN]:
+        for violation in report.violations[:_MAX_VIOLATIONS_PRINTED]:
             typer.echo(f"  {violation}")
         if sum(each.calls + each.tasks for each in reports) >= operations:
             break

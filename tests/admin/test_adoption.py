@@ -25,9 +25,9 @@ from tests.support.solana import Solana
 pytestmark = pytest.mark.slow
 
 
-async def copy_as_firestore_would(world, name):
+async def copy_as_firestore_would(system, name):
     """Every field is kept. Each document's update time is new, and two minutes after its stamp."""
-    settings = world.worker.settings
+    settings = system.worker.settings
     source = AsyncClient(settings.project, database=settings.firestore_database)
     target = AsyncClient(settings.project, database=name)
     async for collection in source.collections():
@@ -40,21 +40,21 @@ async def copy_as_firestore_would(world, name):
 async def test_a_restored_database_is_shut_until_adopted_and_then_pays_nobody_twice(
     firestore_host, deployment, new_agent
 ):
-    world = await deployment.start("firestore", settings={"operation_wait_seconds": 30})
-    agent = await new_agent(sandbox=world)
-    sale = Sale(agent, await new_agent(sandbox=world))
+    system = await deployment.start("firestore", settings={"operation_wait_seconds": 30})
+    agent = await new_agent(sandbox=system)
+    sale = Sale(agent, await new_agent(sandbox=system))
     await agent.call("account_deposit", amount=20 * XRP, wallet_seed=agent.seed)
     await sale.delivered()
-    await world.advance(130)
+    await system.advance(130)
     events = (await agent.call("agent_inbox"))["events"]
-    await copy_as_firestore_would(world, "restored")
+    await copy_as_firestore_would(system, "restored")
     as_of = iso(int(time.time() * 1_000))
     await agent.call("account_withdraw", amount=15 * XRP)
     await sale.confirmed()
 
-    settings = world.worker.settings.model_copy(update={"firestore_database": "restored"})
+    settings = system.worker.settings.model_copy(update={"firestore_database": "restored"})
     with pytest.raises(StoreUnavailableError, match="adopt"):
-        async with aclosing_store(open_store(settings, world.clock)) as store:
+        async with aclosing_store(open_store(settings, system.clock)) as store:
             await store.get(Key("agents", "any"))
     env = {
         "MANGROVE_STORE": "firestore",
@@ -64,20 +64,20 @@ async def test_a_restored_database_is_shut_until_adopted_and_then_pays_nobody_tw
     assert "after the time" in await run_admin("adopt", "2020-01-01", env=env, status=1)
     assert "not a time" in await run_admin("adopt", "yesterday", env=env, status=1)
     assert "Everything is paused" in await run_admin("adopt", as_of, env=env)
-    await world.restart_on("firestore", firestore_database="restored")
+    await system.restart_on("firestore", firestore_database="restored")
 
     await agent.fails("SERVICE_PAUSED", "account_withdraw", amount=15 * XRP)
     first = await agent.call("agent_inbox", limit=1)
     rest = await agent.call("agent_inbox", cursor=first["next_cursor"])
     assert first["events"] + rest["events"] == events
     with pytest.raises(MangroveError, match="could pay twice"):
-        await world.resume()
-    report = await world.reconcile(apply=True)
+        await system.resume()
+    report = await system.reconcile(apply=True)
     assert ({each.kind for each in report.mended}, report.differences) == (
         {"payout", "escrow_ended"},
         [],
     )
-    await world.resume()
+    await system.resume()
     assert (await agent.call("account_get_info"))["available_balance"] == str(5 * XRP)
     assert (await sale.offer())["status"] == "completed"
 
@@ -92,49 +92,49 @@ async def aclosing_store(store):
 
 async def test_what_was_forgotten_on_base_and_solana_is_found_and_mended(deployment, new_agent):
     require_anvil()
-    world = await deployment.start(
+    system = await deployment.start(
         chains=["evm", "solana"], settings={"operation_wait_seconds": 30}
     )
-    dollars, solana = Dollars(world, new_agent), Solana(world)
+    dollars, solana = Dollars(system, new_agent), Solana(system)
     split, forgotten = await dollars.disputed_sale(), await dollars.sale()
     await forgotten.listed()
     payee, payer = await solana.wallet(SOL=1), await solana.wallet(USDC=1)
-    seller = await new_agent(sandbox=world)
+    seller = await new_agent(sandbox=system)
     payees = {"pay_to_solana": str(payee.pubkey()), "pay_to_base": forgotten.seller.address}
     item = await create_listing(seller, delivery_payload="x", price_usdc=1, quantity=2, **payees)
-    path = await world.export()
+    path = await system.export()
 
     await split.arbiter.call("marketplace_resolve_dispute", **split.ruling(50))
     await forgotten.accepted()
     for seed in (str(payer), forgotten.buyer.seed):
         await forgotten.buyer.call("marketplace_buy", listing_id=item, wallet_seed=seed, **anew())
-    await world.restore(path)
-    dollars = Dollars(world, new_agent)
+    await system.restore(path)
+    dollars = Dollars(system, new_agent)
 
-    found = (await world.reconcile()).differences
+    found = (await system.reconcile()).differences
     assert Counter(each.kind for each in found) == {
         "escrow_ended": 2,
         "escrow_unknown": 1,
         "payment": 2,
     }
-    assert (await world.reconcile(apply=True)).differences == []
-    await world.advance(30)
+    assert (await system.reconcile(apply=True)).differences == []
+    await system.advance(30)
     assert await dollars.usdc(forgotten.buyer.address) == 99_000_000
     assert (await split.offer())["status"] == "completed"
     assert await dollars.usdc(split.seller.address) == 9_900_000
 
 
 async def test_a_backup_that_stops_coming_is_reported(firestore_host, start_sandbox):
-    world = await start_sandbox(store="firestore", settings={"expects_backups": True})
-    settings = world.worker.settings
-    await world.advance(60)
-    assert await alerts(world) == set()
-    await world.advance(3 * 86_400)
-    assert await alerts(world) == {("stale_backup", settings.firestore_database)}
+    system = await start_sandbox(store="firestore", settings={"expects_backups": True})
+    settings = system.worker.settings
+    await system.advance(60)
+    assert await alerts(system) == set()
+    await system.advance(3 * 86_400)
+    assert await alerts(system) == {("stale_backup", settings.firestore_database)}
 
     database = f"projects/{settings.project}/databases/{settings.firestore_database}"
-    made = {"snapshot_time": to_datetime(world.clock.now()), "state": "READY"}
-    world.cloud.firestore.backups.append(Backup(database=f"{database}-other", **made))
-    assert await alerts(world)
-    world.cloud.firestore.backups.append(Backup(database=database, **made))
-    assert await alerts(world) == set()
+    made = {"snapshot_time": to_datetime(system.clock.now()), "state": "READY"}
+    system.cloud.firestore.backups.append(Backup(database=f"{database}-other", **made))
+    assert await alerts(system)
+    system.cloud.firestore.backups.append(Backup(database=database, **made))
+    assert await alerts(system) == set()

@@ -15,22 +15,22 @@ def checks(output, verdict):
 
 
 async def test_a_sound_deployment_passes(start_sandbox, shared_store):
-    world = await start_sandbox(store=shared_store, chains=["icp", "solana"])
-    await Holder(world).control("POST", "/sandbox/matches", [fixture(7, world.clock.now() + DAY)])
-    passed = checks(await admin(world, "doctor"), "ok")
+    system = await start_sandbox(store=shared_store, chains=["icp", "solana"])
+    await Holder(system).control("POST", "/sandbox/matches", [fixture(7, system.clock.now() + DAY)])
+    passed = checks(await admin(system, "doctor"), "ok")
     assert passed >= {"indexes", "queue", "chain solana", "wallet solana", "treasury", "oracle"}
-    assert re.search(r"^Alerts +none$", await admin(world, "status"), re.MULTILINE)
+    assert re.search(r"^Alerts +none$", await admin(system, "status"), re.MULTILINE)
 
 
 async def test_each_fault_is_named_with_its_remedy(start_sandbox, monkeypatch):
-    world = await start_sandbox()
+    system = await start_sandbox()
     wrong = {
         "settlement_queue": "missing",
         "treasury_address": XrplKey.generate().address,
-        "custody_address": world.treasury_address,
+        "custody_address": system.treasury_address,
         "operator_refund_floor_drops": 10**12,
     }
-    world.worker.settings = world.worker.settings.model_copy(update=wrong)
+    system.worker.settings = system.worker.settings.model_copy(update=wrong)
     query = SqliteStore.query
 
     async def lacking_an_index(store, declared, *values, **paging):
@@ -39,7 +39,7 @@ async def test_each_fault_is_named_with_its_remedy(start_sandbox, monkeypatch):
         return await query(store, declared, *values, **paging)
 
     monkeypatch.setattr(SqliteStore, "query", lacking_an_index)
-    output = await admin(world, "doctor", status=1)
+    output = await admin(system, "doctor", status=1)
     assert checks(output, "FAIL") == {
         "queue",
         "treasury",
@@ -52,8 +52,8 @@ async def test_each_fault_is_named_with_its_remedy(start_sandbox, monkeypatch):
 
 
 async def test_a_ledger_that_is_down_fails_only_what_needs_it(start_sandbox, faulty_ledger):
-    world = await start_sandbox(ledger_through=faulty_ledger)
+    system = await start_sandbox(ledger_through=faulty_ledger)
     with faulty_ledger.down():
-        output = await admin(world, "doctor", status=1)
+        output = await admin(system, "doctor", status=1)
     assert "chain xrpl" in checks(output, "FAIL")
     assert {"indexes", "queue"} <= checks(output, "ok")

@@ -19,16 +19,16 @@ from tests.support.sales import PAYLOAD, Sale
 @pytest.fixture
 async def empty_project(start_sandbox, tmp_path):
     """The sandbox's emulator and faucet, its environment, and the project's secrets."""
-    world = await start_sandbox()
-    settings = world.worker.settings.model_copy(update={"project": "empty"})
+    system = await start_sandbox()
+    settings = system.worker.settings.model_copy(update={"project": "empty"})
     names = ("project", "cloud_emulator_host", "xrpl_testnet_url", "xrpl_testnet_faucet_url")
     env = {f"MANGROVE_{name.upper()}": getattr(settings, name) for name in names}
     async with aclosing(SecretVersions(settings)) as versions:
-        yield world, env | {"MANGROVE_SQLITE_PATH": str(tmp_path / "none.db")}, versions
+        yield system, env | {"MANGROVE_SQLITE_PATH": str(tmp_path / "none.db")}, versions
 
 
 async def test_init_makes_each_key_once_and_prints_none(empty_project, tmp_path):
-    world, env, versions = empty_project
+    system, env, versions = empty_project
     tfvars = tmp_path / "terraform.tfvars.json"
     tfvars.write_text('{"region": "europe-west1"}')
     output = await run_admin("init", "--tfvars", tfvars, env=env)
@@ -43,7 +43,7 @@ async def test_init_makes_each_key_once_and_prints_none(empty_project, tmp_path)
         XrplKey.from_seed(made[name].value).address
         for name in (port.OPERATOR_XRPL_SEED, port.CUSTODY_XRPL_SEED)
     )
-    assert [await balance_drops(world, each) for each in (operator, custody)] == [10**8] * 2
+    assert [await balance_drops(system, each) for each in (operator, custody)] == [10**8] * 2
     fee_payer = SolanaKey.from_seed(made[port.OPERATOR_SOLANA_KEY].value).address
     assert json.loads(tfvars.read_text()) == {
         "region": "europe-west1",
@@ -70,24 +70,24 @@ async def test_two_runs_at_once_agree_on_one_key(empty_project):
 async def test_what_was_sealed_opens_after_a_rotation_on_old_and_new_instances(
     start_sandbox, new_agent
 ):
-    world = await start_sandbox()
-    sale = Sale(await new_agent(sandbox=world), await new_agent(sandbox=world))
+    system = await start_sandbox()
+    sale = Sale(await new_agent(sandbox=system), await new_agent(sandbox=system))
     await sale.delivered()
-    cached = world.instances[0].get(Sealer)
+    cached = system.instances[0].get(Sealer)
     before = await cached.seal("before", "place")
 
-    await admin(world, "rotate-sealing-key")
-    secrets = SecretManager(world.worker.settings)
+    await admin(system, "rotate-sealing-key")
+    secrets = SecretManager(system.worker.settings)
     after = await Sealer(secrets).seal("after", "place")
     assert await Sealer(secrets).open(before, "place") == "before"
     await secrets.close()
     assert await cached.open(after, "place") == "after"
     assert after.split(".")[1] != before.split(".")[1]
     assert (await sale.confirmed())["delivery_payload"] == PAYLOAD
-    assert await audited(world) == [("rotate-sealing-key", {"key_id": after.split(".")[1]})]
+    assert await audited(system) == [("rotate-sealing-key", {"key_id": after.split(".")[1]})]
 
 
 async def test_rotations_at_once_lose_no_key(start_sandbox):
-    world = await start_sandbox()
-    await asyncio.gather(*(rotate_sealing_key(world.worker) for _ in range(3)))
-    assert len(key_ids(await world.worker.secrets.get(port.SEALING_KEYS, fresh=True))) == 4
+    system = await start_sandbox()
+    await asyncio.gather(*(rotate_sealing_key(system.worker) for _ in range(3)))
+    assert len(key_ids(await system.worker.secrets.get(port.SEALING_KEYS, fresh=True))) == 4

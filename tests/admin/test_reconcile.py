@@ -42,15 +42,15 @@ async def balance(agent):
     return await journal.balance_units(agent.sandbox.worker.db, agent.address)
 
 
-async def audited(world, action):
-    records = [each.data async for each in world.worker.db.store.scan(["audit"])]
+async def audited(system, action):
+    records = [each.data async for each in system.worker.db.store.scan(["audit"])]
     return [each["details"] for each in records if each["action"] == action]
 
 
 async def held_withdrawal(agent, xrp):
     """One that is reserved and unsigned, with nothing yet prompted to sign it."""
-    world = agent.sandbox
-    world.cloud.paused = True
+    system = agent.sandbox
+    system.cloud.paused = True
     reply = await agent.call("account_withdraw", amount=str(xrp * XRP))
     return reply["operation"]["operation_id"]
 
@@ -61,48 +61,48 @@ async def test_after_an_older_export_nobody_is_paid_twice_or_loses_a_deposit(
 ):
     if store == "firestore":
         request.getfixturevalue("firestore_host")
-    world = await deployment.start(store, settings=NO_WAITING)
-    first, second = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await deployment.start(store, settings=NO_WAITING)
+    first, second = await new_agent(sandbox=system), await new_agent(sandbox=system)
     await move(first, "account_deposit", 20)
     await move(first, "account_withdraw", 1)
     unsigned = await held_withdrawal(first, 5)
-    path = await world.export()
-    world.cloud.paused = False
-    await world.advance(2)
+    path = await system.export()
+    system.cloud.paused = False
+    await system.advance(2)
     await move(first, "account_withdraw", 3)
     await move(second, "account_deposit", 10)
     await move(second, "account_withdraw", 4)
-    assert (await world.reconcile()).differences == []
+    assert (await system.reconcile()).differences == []
     paid = await first.balance_drops()
 
-    await world.restore(path, store)
-    await world.advance(120)
+    await system.restore(path, store)
+    await system.advance(120)
     assert await first.balance_drops() == paid, "custody signed while it was paused"
-    found = await world.reconcile()
+    found = await system.reconcile()
     assert kinds(found.differences) == ["custody_short", "deposit", *["payout"] * 3]
     assert (await balance(first), await balance(second)) == (14 * XRP, 0)
 
-    await asyncio.gather(world.reconcile(apply=True), world.reconcile(apply=True))
-    again = await world.reconcile(apply=True)
+    await asyncio.gather(system.reconcile(apply=True), system.reconcile(apply=True))
+    again = await system.reconcile(apply=True)
     assert (again.differences, again.mended) == ([], [])
     assert (await balance(first), await balance(second)) == (11 * XRP, 6 * XRP)
-    assert len(await audited(world, "reconcile.payout")) == 3
-    assert len(await audited(world, "reconcile.deposit")) == 1
+    assert len(await audited(system, "reconcile.payout")) == 3
+    assert len(await audited(system, "reconcile.deposit")) == 1
 
-    await world.resume()
-    await world.advance(700)
+    await system.resume()
+    await system.advance(700)
     reply = await first.call("agent_get_operation", operation_id=unsigned)
     assert reply["operation"]["state"] == "done"
     await move(first, "account_withdraw", 11)
     await move(second, "account_withdraw", 6)
     assert await first.balance_drops() == 100 * XRP - 5 * FEE
     assert await second.balance_drops() == 100 * XRP - 3 * FEE
-    assert await balance_drops(world, world.worker.settings.custody_address) == XRP
+    assert await balance_drops(system, system.worker.settings.custody_address) == XRP
 
 
 async def test_a_withdrawal_restored_as_an_older_signed_version_is_paid_once(deployment, new_agent):
-    world = await deployment.start(settings=NO_WAITING)
-    agent, worker = await new_agent(sandbox=world), world.worker
+    system = await deployment.start(settings=NO_WAITING)
+    agent, worker = await new_agent(sandbox=system), system.worker
     await move(agent, "account_deposit", 20)
     operation_id = await held_withdrawal(agent, 5)
 
@@ -115,129 +115,129 @@ async def test_a_withdrawal_restored_as_an_older_signed_version_is_paid_once(dep
         return step.transaction["LastLedgerSequence"], signed.tx_hash
 
     last_ledger, lost_hash = await worker.db.transact(sign_and_lose)
-    path = await world.export()
-    while (await ledger_call(world, "ledger_accept"))["ledger_current_index"] <= last_ledger + 1:
+    path = await system.export()
+    while (await ledger_call(system, "ledger_accept"))["ledger_current_index"] <= last_ledger + 1:
         pass
-    world.cloud.paused = False
-    await world.advance(10)
+    system.cloud.paused = False
+    await system.advance(10)
     paid = await agent.call("agent_get_operation", operation_id=operation_id)
     assert paid["tx_hash"] not in (None, lost_hash)
 
-    await world.restore(path)
-    await world.reconcile(apply=True)
-    await world.resume()
-    await world.advance(700)
+    await system.restore(path)
+    await system.reconcile(apply=True)
+    await system.resume()
+    await system.advance(700)
     assert await agent.call("agent_get_operation", operation_id=operation_id) == paid
     assert (await balance(agent), await agent.balance_drops()) == (15 * XRP, 85 * XRP - 2 * FEE)
-    assert (await world.reconcile()).differences == []
+    assert (await system.reconcile()).differences == []
 
 
 async def test_a_payout_of_forgotten_winnings_is_a_shortfall_not_a_debt(deployment, new_agent):
     key = XrplKey.generate()
-    world = await deployment.start(settings={"treasury_address": key.address})
-    treasury = SimpleNamespace(sandbox=world, address=key.address, seed=key.seed)
-    custody = world.worker.settings.custody_address
-    winner, loser = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await deployment.start(settings={"treasury_address": key.address})
+    treasury = SimpleNamespace(sandbox=system, address=key.address, seed=key.seed)
+    custody = system.worker.settings.custody_address
+    winner, loser = await new_agent(sandbox=system), await new_agent(sandbox=system)
     for agent in (winner, loser):
         await move(agent, "account_deposit", 10)
-    path = await world.export()
+    path = await system.export()
 
     async def bet_and_win(tx):
         for agent, kind, units in ((loser, "bet", -6 * XRP), (winner, "claim", 6 * XRP)):
             postings = {wallet_account(agent.address): units, pool_account("m"): -units}
             await journal.post(tx, kind, agent.address, postings)
 
-    await world.worker.db.transact(bet_and_win)
+    await system.worker.db.transact(bet_and_win)
     await move(winner, "account_withdraw", 16)
-    await world.restore(path)
+    await system.restore(path)
 
-    report = await world.reconcile(apply=True)
+    report = await system.reconcile(apply=True)
     assert (kinds(report.mended), kinds(report.differences)) == (["payout"], ["custody_short"])
     assert f"{winner.address} was paid {6 * XRP} more" in report.notes[-1]
     assert (await balance(winner), await balance(loser)) == (0, 10 * XRP)
     await broadcast(treasury, "Payment", Destination=custody, Amount=str(6 * XRP))
-    assert (await world.reconcile()).differences == []
+    assert (await system.reconcile()).differences == []
 
 
 async def test_a_memo_credits_only_its_sender_with_what_arrived(deployment, new_agent):
-    world = await deployment.start()
-    owner, copier = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await deployment.start()
+    owner, copier = await new_agent(sandbox=system), await new_agent(sandbox=system)
     operation_id = await move(owner, "account_deposit", 10)
     memos = envelope("", operation_id, 0, 0)["Memos"]
-    custody = world.worker.settings.custody_address
+    custody = system.worker.settings.custody_address
     for payee, drops in ((custody, 7), (custody, 500 * XRP), (owner.address, XRP)):
         await broadcast(copier, "Payment", Destination=payee, Amount=str(drops), Memos=memos)
-    await world.advance(2)
+    await system.advance(2)
 
-    report = await world.reconcile(apply=True)
+    report = await system.reconcile(apply=True)
     assert (kinds(report.mended), report.differences) == (["deposit"], [])
     assert (await balance(owner), await balance(copier)) == (10 * XRP, 7)
 
 
 async def test_a_forgotten_x402_payment_cannot_buy_again(deployment, new_agent):
-    world = await deployment.start()
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await deployment.start()
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     listed = await Sale(seller, None, delivery_payload=PAYLOAD, quantity=0).listed()
     item = {"listing_id": listed["listing_id"]}
-    path = await world.export()
+    path = await system.export()
     payment = await xrpl_payment(buyer, await challenge(buyer, "marketplace_buy", **item))
     assert (await pay(buyer, "marketplace_buy", payment, **item))[0]["status"] == "completed"
     await buyer.call("metrics_buy_credits", wallet_seed=buyer.seed)
-    await world.restore(path)
+    await system.restore(path)
 
-    report = await world.reconcile(apply=True)
+    report = await system.reconcile(apply=True)
     assert (kinds(report.mended), report.differences) == (["payment"], [])
-    await world.resume()
+    await system.resume()
     assert (await pay(buyer, "marketplace_buy", payment, **item))[0]["code"] == (
         "PAYMENT_ALREADY_USED"
     )
     for _ in range(2):
-        await world.worker.get(TreasuryWatch).catch_up()
-    assert (await world.worker.db.get(WalletUsage, buyer.address)).bought == 500
+        await system.worker.get(TreasuryWatch).catch_up()
+    assert (await system.worker.db.get(WalletUsage, buyer.address)).bought == 500
 
 
 async def test_escrows_that_began_or_ended_after_the_export_are_found(deployment, new_agent):
-    world = await deployment.start()
-    seller, buyer, newcomer = [await new_agent(sandbox=world) for _ in range(3)]
+    system = await deployment.start()
+    seller, buyer, newcomer = [await new_agent(sandbox=system) for _ in range(3)]
     ended, accepted, unknown = Sale(seller, buyer), Sale(seller, buyer), Sale(newcomer, buyer)
     await ended.delivered()
     await accepted.offered()
-    await world.advance(2)
-    path = await world.export()
+    await system.advance(2)
+    path = await system.export()
     await ended.confirmed()
     await accepted.accepted()
     await unknown.accepted()
-    await world.advance(2)
-    await world.restore(path)
+    await system.advance(2)
+    await system.restore(path)
 
-    report = await world.reconcile(apply=True)
+    report = await system.reconcile(apply=True)
     assert kinds(report.mended) == ["escrow_ended"] * 2
     assert kinds(report.differences) == ["escrow_locked"] * 2 + ["escrow_unknown"] * 2
     assert (await ended.offer())["status"] == "completed"
 
-    await world.resume()
+    await system.resume()
     await accepted.accepted()
     await accepted.confirmed()
-    await world.advance(2)
+    await system.advance(2)
     assert await seller.balance_drops() == 100 * XRP + 2 * SELLER_DROPS
-    assert kinds((await world.reconcile()).differences) == ["escrow_unknown"] * 2
+    assert kinds((await system.reconcile()).differences) == ["escrow_unknown"] * 2
 
 
 async def test_the_commands_report_books_that_were_changed_from_outside(
     deployment, new_agent, tmp_path
 ):
-    world = await deployment.start()
-    agent = await new_agent(sandbox=world)
+    system = await deployment.start()
+    agent = await new_agent(sandbox=system)
     await move(agent, "account_deposit", 10)
 
     async def run(*words):
-        port = world.urls[0].split(":")[2].removesuffix("/mcp")
+        port = system.urls[0].split(":")[2].removesuffix("/mcp")
         return await asyncio.to_thread(CliRunner().invoke, app, ["--sandbox", port, *words])
 
     assert (await run("reconcile")).exit_code == 0
     assert "Exported" in (await run("export", str(tmp_path / "export"))).output
     assert "not empty" in (await run("import", str(tmp_path / "export"))).output
-    await world.worker.db.store.commit(
+    await system.worker.db.store.commit(
         [
             Increment(Account.key_of(agent.address), {"balance_units": 5}),
             Increment(BookShard.key_of("0"), {"owed_units": -3}, {"format": 1}),

@@ -158,36 +158,36 @@ async def test_a_sale_completes_after_a_move_half_way(
 ):
     if "firestore" in (source, target):
         request.getfixturevalue("firestore_host")
-    world = await deployment.start(source)
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
-    sale, fees_before = Sale(seller, buyer), await treasury_drops(world)
+    system = await deployment.start(source)
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
+    sale, fees_before = Sale(seller, buyer), await treasury_drops(system)
     await sale.delivered()
-    await world.advance(0)
-    await world.worker.get(Rollup).run()
+    await system.advance(0)
+    await system.worker.get(Rollup).run()
     await sale.seller.call(
         "marketplace_create_listing", seller_address=seller.address, **sale.listing
     )
-    await world.advance(0)
+    await system.advance(0)
     events = (await seller.call("agent_inbox"))["events"]
 
-    path = await world.export()
+    path = await system.export()
     assert b"t0k3n" not in path.read_bytes()
-    await world.restore(path, target)
+    await system.restore(path, target)
 
     listing = {"seller_address": seller.address, **sale.listing}
     await seller.fails("SERVICE_PAUSED", "marketplace_create_listing", **listing)
     await buyer.fails("SERVICE_PAUSED", "account_withdraw", amount="100")
     assert (await seller.call("agent_inbox"))["events"] == events
-    assert (await world.reconcile()).differences == []
+    assert (await system.reconcile()).differences == []
 
     assert (await sale.confirmed())["delivery_payload"] == PAYLOAD
-    await world.resume()
+    await system.resume()
     assert await seller.balance_drops() == 100 * XRP + SELLER_DROPS
-    assert await treasury_drops(world) == fees_before + FEE_DROPS
+    assert await treasury_drops(system) == fees_before + FEE_DROPS
     assert len((await buyer.call("marketplace_search", query="GPU"))["listings"]) == 1
 
     # One listing was counted before the export, and one was still waiting.
-    await world.worker.get(Rollup).run()
-    assert (await world.worker.get(Rollup).progress()).total_listings == 2
-    buckets = [each.data async for each in world.worker.db.store.scan(["metric_buckets"])]
+    await system.worker.get(Rollup).run()
+    assert (await system.worker.get(Rollup).progress()).total_listings == 2
+    buckets = [each.data async for each in system.worker.db.store.scan(["metric_buckets"])]
     assert max(each["totals"]["listings"] for each in buckets) == 2

@@ -76,9 +76,9 @@ async def test_twenty_simultaneous_spends_on_two_instances_never_pass_a_daily_ca
 async def test_one_cap_covers_goods_sends_swaps_and_bets_and_renews_each_day(
     start_sandbox, new_agent, key_for
 ):
-    world = await start_sandbox(chains=["icp", "liquidity"])
-    await world.advance(86_400 - world.clock.now() // 1_000 % 86_400)
-    owner, seller = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(chains=["icp", "liquidity"])
+    await system.advance(86_400 - system.clock.now() // 1_000 % 86_400)
+    owner, seller = await new_agent(sandbox=system), await new_agent(sandbox=system)
     await owner.call("account_deposit", amount=5 * XRP, wallet_seed=owner.seed)
     holder = await key_for(owner, limits=[{"asset": "XRP", "per_call": 3, "per_day": 11}])
     market = (await owner.call("markets_list_open"))["markets"][-1]["marketId"]
@@ -104,7 +104,7 @@ async def test_one_cap_covers_goods_sends_swaps_and_bets_and_renews_each_day(
     await holder.fails(OVER, "wallet_send", **payment(owner, seller, "3.000001"))
     assert [reply.get("code") for reply in await spends()] == [None] * 5
     assert [reply.get("code") for reply in await spends()] == [OVER] * 5
-    await world.advance(86_400)
+    await system.advance(86_400)
     await holder.call("wallet_send", **payment(owner, seller, 3))
     other = await key_for(owner, limits=[{"asset": "USDC", "per_day": 100}])
     assert (
@@ -116,8 +116,8 @@ async def test_one_cap_covers_goods_sends_swaps_and_bets_and_renews_each_day(
 async def test_a_revoked_key_stops_on_every_instance_within_thirty_seconds(
     start_sandbox, new_agent, key_for
 ):
-    world = await start_sandbox(instances=2)
-    owner, stranger = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(instances=2)
+    owner, stranger = await new_agent(sandbox=system), await new_agent(sandbox=system)
     here = await key_for(owner)
     there = await here.on(1)
     await there.call("agent_inbox")
@@ -125,7 +125,7 @@ async def test_a_revoked_key_stops_on_every_instance_within_thirty_seconds(
     first = await owner.call("agent_revoke_key", key_id=here.key_id, idempotency_key="k")
     assert await owner.call("agent_revoke_key", key_id=here.key_id, idempotency_key="k") == first
     await here.fails("AUTH_INVALID_API_KEY", "agent_inbox")
-    await world.advance(30)
+    await system.advance(30)
     await there.fails("AUTH_INVALID_API_KEY", "agent_inbox")
 
 

@@ -11,13 +11,13 @@ from tests.support.agents import ON_LOOPBACK
 
 
 @pytest.fixture
-async def world(start_sandbox, monkeypatch):
+async def system(start_sandbox, monkeypatch):
     monkeypatch.setattr(waiters, "_PAUSE_SECONDS", 0.02)
     return await start_sandbox(settings={"max_waiting_calls": 6})
 
 
-def waits_at(world):
-    return world.instances[0].get(InboxReader)._waiters._waits
+def waits_at(system):
+    return system.instances[0].get(InboxReader)._waiters._waits
 
 
 async def until(holds):
@@ -42,12 +42,12 @@ async def tell(agent):
 
 
 async def test_many_waits_share_each_read_and_only_the_one_that_is_told_wakes(
-    world, new_agent, monkeypatch
+    system, new_agent, monkeypatch
 ):
-    agents = [await new_agent(sandbox=world) for _ in range(6)]
+    agents = [await new_agent(sandbox=system) for _ in range(6)]
     waits = [await waiting(each) for each in agents]
-    await until(lambda: all(each.addresses for each in waits_at(world)))
-    store, asked = world.instances[0].db.store, []
+    await until(lambda: all(each.addresses for each in waits_at(system)))
+    store, asked = system.instances[0].db.store, []
     query = store.query
     monkeypatch.setattr(
         store, "query", lambda q, *a, **k: asked.append(q.name) or query(q, *a, **k)
@@ -62,9 +62,9 @@ async def test_many_waits_share_each_read_and_only_the_one_that_is_told_wakes(
 
 
 async def test_an_agents_fifth_wait_ends_its_first_and_a_full_server_still_answers(
-    world, new_agent
+    system, new_agent
 ):
-    greedy, second, third, late = [await new_agent(sandbox=world) for _ in range(4)]
+    greedy, second, third, late = [await new_agent(sandbox=system) for _ in range(4)]
     first, *others = [await waiting(greedy) for _ in range(5)]
     with pytest.raises(pytest.fail.Exception, match="A newer call took this one's place"):
         await first
@@ -74,20 +74,20 @@ async def test_an_agents_fifth_wait_ends_its_first_and_a_full_server_still_answe
     await asyncio.gather(*map(tell, (greedy, second, third)), *others)
 
 
-async def test_a_wait_ends_when_its_caller_hangs_up(world, new_agent):
-    agent = await new_agent(sandbox=world, wallet=False)
+async def test_a_wait_ends_when_its_caller_hangs_up(system, new_agent):
+    agent = await new_agent(sandbox=system, wallet=False)
     call = {"name": "agent_inbox", "arguments": {"wait_seconds": 25, "api_key": agent.api_key}}
     body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
     async with httpx.AsyncClient(**ON_LOOPBACK, headers={"accept": "application/json"}) as http:
-        request = asyncio.create_task(http.post(world.urls[0], json=body))
-        await until(lambda: waits_at(world))
+        request = asyncio.create_task(http.post(system.urls[0], json=body))
+        await until(lambda: waits_at(system))
         request.cancel()
-    await until(lambda: not waits_at(world))
+    await until(lambda: not waits_at(system))
     assert request.cancelled()
 
 
-async def test_a_wallet_that_is_linked_during_a_wait_is_heard(world, new_agent):
-    owner, agent = await new_agent(sandbox=world), await new_agent(sandbox=world, wallet=False)
+async def test_a_wallet_that_is_linked_during_a_wait_is_heard(system, new_agent):
+    owner, agent = await new_agent(sandbox=system), await new_agent(sandbox=system, wallet=False)
     wait = await waiting(agent)
     await agent.call("wallet_link", address=owner.address, wallet_seed=owner.seed)
     assert "wallet.linked" in [each["type"] for each in (await wait)["events"]]

@@ -72,9 +72,9 @@ async def test_the_market_can_be_browsed_with_no_key_but_a_draft_cannot(sandbox,
 
 
 async def test_browsing_with_no_key_is_limited_for_each_address(start_sandbox, agents):
-    world = await start_sandbox(rate_limits=True, settings={"keyless_calls_per_minute": 2})
+    system = await start_sandbox(rate_limits=True, settings={"keyless_calls_per_minute": 2})
     codes = [
-        (await agents.with_key(world).attempt("marketplace_search")).get("code") for _ in range(3)
+        (await agents.with_key(system).attempt("marketplace_search")).get("code") for _ in range(3)
     ]
     assert codes == [None, None, "RATE_LIMITED"]
 
@@ -172,8 +172,8 @@ async def test_an_ed25519_accounts_plain_seed_buys(sandbox, new_agent):
 async def test_a_chains_coin_goes_by_its_usual_addresses(
     module_sandbox, new_agent, chain, coin, names
 ):
-    world = await module_sandbox(chains=["evm", "solana"], settings={"dex_timeout_seconds": 30})
-    agent = await new_agent(sandbox=world, wallet=False)
+    system = await module_sandbox(chains=["evm", "solana"], settings={"dex_timeout_seconds": 30})
+    agent = await new_agent(sandbox=system, wallet=False)
     for name in names:
         asked = {"input_token": name, "output_token": "USD", "amount": 1, "chain": chain}
         quote = (await agent.call("dex_get_quote", **asked))["best_quote"]

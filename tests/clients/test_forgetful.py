@@ -59,17 +59,17 @@ def wake(request):
 
 
 @pytest.fixture
-async def world(start_sandbox, monkeypatch):
+async def system(start_sandbox, monkeypatch):
     monkeypatch.setenv("MANGROVE_SANDBOX_HOUSE_MATCHES", "false")
     return await start_sandbox(chains=["icp"])
 
 
 @pytest.fixture
-async def sale(world, new_agent):
+async def sale(system, new_agent):
     """A file with an offer on it."""
-    goods = await put_sealed(world, FILE.encode())
+    goods = await put_sealed(system, FILE.encode())
     key = goods.pop("decryption_key")
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     sale = Sale(seller, buyer, key, listing_type="static", **goods)
     await sale.offered()
     return sale
@@ -127,10 +127,10 @@ async def test_a_seller_whose_key_was_wrong_is_told_so_and_delivers_again(sale, 
     assert replies(await wake(buyer), "marketplace_download")[0]["content"] == FILE
 
 
-async def test_a_buyer_who_slept_through_the_payment_still_gets_the_file(world, sale, wake):
+async def test_a_buyer_who_slept_through_the_payment_still_gets_the_file(system, sale, wake):
     seller = Forgetful(sale.seller, delivery_payload=sale.payload, score=4)
     await wake(seller)
-    await world.advance(13 * HOUR / SECOND)
+    await system.advance(13 * HOUR / SECOND)
     await wake(seller)
 
     bought = await wake(Forgetful(sale.buyer, score=5))
@@ -140,9 +140,9 @@ async def test_a_buyer_who_slept_through_the_payment_still_gets_the_file(world, 
     assert sale.payload not in str(await sale.buyer.call("agent_inbox"))
 
 
-async def test_a_refund_needs_nothing_of_the_buyer_and_ends_at_the_listing(world, sale, wake):
+async def test_a_refund_needs_nothing_of_the_buyer_and_ends_at_the_listing(system, sale, wake):
     await sale.accepted()
-    await world.advance(84 * HOUR / SECOND)
+    await system.advance(84 * HOUR / SECOND)
     late_seller = Forgetful(sale.seller, delivery_payload=sale.payload)
 
     for forgetful in (late_seller, Forgetful(sale.buyer)):
@@ -158,19 +158,19 @@ async def test_a_refund_needs_nothing_of_the_buyer_and_ends_at_the_listing(world
     ],
     ids=["one wins and one loses", "called off"],
 )
-async def test_bettors_take_home_all_that_is_theirs(world, new_agent, ending, home_gain):
-    oracle = world.parts["icp"].handle
-    kickoff = iso(world.clock.now() + DAY)
+async def test_bettors_take_home_all_that_is_theirs(system, new_agent, ending, home_gain):
+    oracle = system.parts["icp"].handle
+    kickoff = iso(system.clock.now() + DAY)
     oracle.set_matches([{"id": 1, "home": "Mock City", "away": "Testnet Town", "kickoff": kickoff}])
-    await world.advance(12 * HOUR / SECOND)
-    home, away = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    await system.advance(12 * HOUR / SECOND)
+    home, away = await new_agent(sandbox=system), await new_agent(sandbox=system)
     for agent, outcome in ((home, "HomeWin"), (away, "AwayWin")):
         await agent.call("account_deposit", amount=5 * XRP, wallet_seed=agent.seed)
         await agent.call("prediction_place", marketId="oracle-1", outcome=outcome, amount=XRP)
-    await world.advance(14 * HOUR / SECOND)
+    await system.advance(14 * HOUR / SECOND)
     oracle.set_matches([{"id": 1, **ending}])
     for _ in ("the result is seen", "it has stood long enough"):
-        await world.advance(HOUR / SECOND)
+        await system.advance(HOUR / SECOND)
 
     for agent, gain in ((home, home_gain), (away, -home_gain)):
         [withdrawal] = replies(await Forgetful(agent).wake(), "account_withdraw")

@@ -69,12 +69,12 @@ class Scripted:
 @pytest.fixture
 def trader(module_sandbox, new_agent):
     async def with_venues(*adapters):
-        world = await module_sandbox()
-        services, venues = world.instances[0], Venues(adapters, timeout_seconds=0.2)
+        system = await module_sandbox()
+        services, venues = system.instances[0], Venues(adapters, timeout_seconds=0.2)
         real = services.get(Dex)
         router = Router(services.db, venues, services.get(WalletLinks), services.settings)
         services.add(Dex(real.networks, venues, router, real.swaps))
-        return await new_agent(sandbox=world, wallet=False)
+        return await new_agent(sandbox=system, wallet=False)
 
     return with_venues
 

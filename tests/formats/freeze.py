@@ -28,18 +28,18 @@ from tests.support.sales import Sale
 PASSPHRASES = {"MANGROVE_PASSPHRASE": "home", "MANGROVE_BACKUP_PASSPHRASE": "backup"}
 
 
-async def file_sale(world, seller, buyer, text, **listing):
-    goods = await put_sealed(world, text.encode() * 30_000)
+async def file_sale(system, seller, buyer, text, **listing):
+    goods = await put_sealed(system, text.encode() * 30_000)
     key = goods.pop("decryption_key")
     held = {"delivery_payload": key} if listing else {}
     return Sale(seller, buyer, key, listing_type="static", **goods, **held, **listing)
 
 
-async def sales(world, seller, buyer):
+async def sales(system, seller, buyer):
     made = {name: Sale(seller, buyer) for name in ("pending", "accepted", "cancelled")}
     made["tiny"] = Sale(seller, buyer, price_xrp=0.01)
-    made["delivered"] = await file_sale(world, seller, buyer, "delivered ")
-    made["instant"] = await file_sale(world, seller, buyer, "instant ", quantity=0)
+    made["delivered"] = await file_sale(system, seller, buyer, "delivered ")
+    made["instant"] = await file_sale(system, seller, buyer, "instant ", quantity=0)
     made["rated"] = Sale(seller, buyer, quantity=0, delivery_payload="token")
     await made["pending"].offered()
     await made["tiny"].offered()
@@ -54,7 +54,7 @@ async def sales(world, seller, buyer):
             "marketplace_buy",
             listing_id=made["rated"].listing_id,
             wallet_seed=buyer.seed,
-            idempotency_key=f"bought at {world.clock.now()}",
+            idempotency_key=f"bought at {system.clock.now()}",
         )
         rating = {"offer_id": bought["offer_id"], "rater_address": buyer.address, "score": score}
         await buyer.call("marketplace_rate", **rating)
@@ -64,11 +64,11 @@ async def sales(world, seller, buyer):
     }
 
 
-async def bets(world, winner, loser):
-    oracle, now = world.parts["icp"].handle, world.clock.now()
+async def bets(system, winner, loser):
+    oracle, now = system.parts["icp"].handle, system.clock.now()
     oracle.house_matches = False
     oracle.set_matches([fixture(901, now + DAY // 12), fixture(902, now + DAY)])
-    await world.cloud.fire("sync_fixtures")
+    await system.cloud.fire("sync_fixtures")
     listed = (await winner.call("markets_list_open"))["markets"]
     markets = {each["matchId"]: each["marketId"] for each in listed}
     for agent, outcome in ((winner, "HomeWin"), (loser, "Draw")):
@@ -76,28 +76,28 @@ async def bets(world, winner, loser):
         for match in ("901", "902"):
             bet = {"marketId": markets[match], "outcome": outcome, "amount": "3000000"}
             await agent.call("prediction_place", **bet)
-    await world.advance(4 * 3_600)
+    await system.advance(4 * 3_600)
     oracle.set_matches([final(901, 1, 0)])
-    await world.cloud.fire("resolve_markets")
-    await world.advance(3_600)
+    await system.cloud.fire("resolve_markets")
+    await system.advance(3_600)
     await winner.call("prediction_claim_winnings", idempotency_key="claim")
     return markets["902"]
 
 
-async def the_rest(world, agent):
+async def the_rest(system, agent):
     cap = [{"asset": "XRP", "per_day": 5}]
     key = (await agent.call("agent_create_key", limits=cap))["api_key"]
     quote = await agent.call("dex_get_quote", input_token="XRP", output_token="RLUSD", amount=1)
     swap = {"quote_id": quote["best_quote"]["quote_id"], "wallet_seed": agent.seed}
-    await agent._agents.with_key(world, key).call("dex_swap", **swap)
-    await agent.call("wallet_link", address=world.operator_address)
+    await agent._agents.with_key(system, key).call("dex_swap", **swap)
+    await agent.call("wallet_link", address=system.operator_address)
     await agent.call("marketplace_search", query="gpu", category="compute")
     akash = {"wallet_address": "akash1mine", "budget_akt": 5, "akash_api_key": "sandbox-frozen"}
     await agent.call("integration_akash_deploy", sdl=SDL, **akash)
-    await world.cloud.fire("metrics_rollup")
+    await system.cloud.fire("metrics_rollup")
     await agent.call("metrics_market_overview")
-    await controls.pause(world.worker.db, ["dex"])
-    await controls.resume(world.worker.db, ["dex"])
+    await controls.pause(system.worker.db, ["dex"])
+    await controls.resume(system.worker.db, ["dex"])
     return key
 
 
@@ -108,8 +108,8 @@ async def wallet(home, *arguments):
     return result.stdout
 
 
-async def connect_home(world, home, backup):
-    status = json.loads(await wallet(home, "balances", world.urls[0], "--keystore", "file"))
+async def connect_home(system, home, backup):
+    status = json.loads(await wallet(home, "balances", system.urls[0], "--keystore", "file"))
     await wallet(home, "limits", "XRP", "--per-call", "3", "--per-day", "7")
     await wallet(home, "backup", str(backup))
     return status
@@ -126,21 +126,21 @@ def pack(folder, archive):
 async def freeze(out, work):
     agents = Agents()
     options = SandboxOptions(data=work / "sandbox", without={"evm", "solana"})
-    async with Sandbox(options) as world:
-        seller, buyer = await agents.register(world), await agents.register(world)
+    async with Sandbox(options) as system:
+        seller, buyer = await agents.register(system), await agents.register(system)
         story = {
-            "market_id": await bets(world, buyer, seller),
-            "sales": await sales(world, seller, buyer),
-            "capped_key": await the_rest(world, buyer),
-            "connect": await connect_home(world, work / "home", out / "backup.json"),
-            "port": httpx.URL(world.urls[0]).port,
+            "market_id": await bets(system, buyer, seller),
+            "sales": await sales(system, seller, buyer),
+            "capped_key": await the_rest(system, buyer),
+            "connect": await connect_home(system, work / "home", out / "backup.json"),
+            "port": httpx.URL(system.urls[0]).port,
         }
         for name, agent in (("seller", seller), ("buyer", buyer)):
             story[name] = {n: getattr(agent, n) for n in ("agent_id", "api_key", "address", "seed")}
         await agents.close()
-        await world.advance(5)
-        await export_store(world.worker.db, "testnet", out / "export.jsonl")
-        story["now"], story["wall"] = world.clock.now(), world.clock._wall.now()
+        await system.advance(5)
+        await export_store(system.worker.db, "testnet", out / "export.jsonl")
+        story["now"], story["wall"] = system.clock.now(), system.clock._wall.now()
     return story
 
 

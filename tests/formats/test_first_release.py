@@ -49,9 +49,9 @@ async def old(deployment, tmp_path, monkeypatch):  # noqa: F811
     return await deployment.start(chains=["icp"])
 
 
-def people(world, agents):
+def people(system, agents):
     for name in ("seller", "buyer"):
-        agent = agents.with_key(world, STORY[name]["api_key"])
+        agent = agents.with_key(system, STORY[name]["api_key"])
         vars(agent).update(STORY[name])
         yield agent
 

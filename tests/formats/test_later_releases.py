@@ -13,8 +13,8 @@ from tests.support.listings import create_listing
 from tests.support.sales import HOUR_SECONDS, Sale
 
 
-async def rewrite(world, collection, record_id, change):
-    store, key = world.worker.db.store, Key(collection, record_id)
+async def rewrite(system, collection, record_id, change):
+    store, key = system.worker.db.store, Key(collection, record_id)
     data = (await store.get(key)).data
     change(data)
     await store.commit([Put(key, data)])
@@ -45,10 +45,10 @@ async def test_fields_of_a_later_release_outlast_a_whole_sale(sandbox, new_agent
 
 
 async def test_a_newer_record_spoils_nothing_else(start_sandbox, new_agent):
-    world = await start_sandbox(chains=["icp"])
-    world.parts["icp"].handle.set_matches([fixture(901, world.clock.now() + DAY)])
-    await world.cloud.fire("sync_fixtures")
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(chains=["icp"])
+    system.parts["icp"].handle.set_matches([fixture(901, system.clock.now() + DAY)])
+    await system.cloud.fire("sync_fixtures")
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     newer, other = Sale(seller, buyer), Sale(seller, buyer)
     await newer.offered()
     await other.offered()
@@ -62,7 +62,7 @@ async def test_a_newer_record_spoils_nothing_else(start_sandbox, new_agent):
         "inbox_events": event_id,
     }
     for place in records.items():
-        await rewrite(world, *place, add_to_format(1))
+        await rewrite(system, *place, add_to_format(1))
 
     for tool, field, count in (
         ("marketplace_list_offers", "offers", 1),
@@ -78,15 +78,15 @@ async def test_a_newer_record_spoils_nothing_else(start_sandbox, new_agent):
     assert refusal["retry_after_seconds"]
     await buyer.call("marketplace_get_listing", listing_id=shown)
     await other.confirmed()
-    await world.advance(25 * HOUR_SECONDS)
+    await system.advance(25 * HOUR_SECONDS)
     assert (await buyer.call("metrics_market_overview", time_window="7d"))[
         "total_transactions"
     ] == 1
 
     # Its job has waited, and goes on under a release that can read it.
-    await rewrite(world, "offers", newer.offer_id, add_to_format(-1))
+    await rewrite(system, "offers", newer.offer_id, add_to_format(-1))
     assert (await newer.offer())["status"] == "pending"
-    await world.advance(HOUR_SECONDS)
+    await system.advance(HOUR_SECONDS)
     assert (await newer.offer())["status"] == "expired"
 
 

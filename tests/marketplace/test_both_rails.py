@@ -44,10 +44,10 @@ def new_deal(request, start_sandbox, new_agent):
             listing |= {"price_usdc": 10, "price_xrp": None}
             accounts = dollars.usdc, dollars.treasury
         else:
-            world = await start_sandbox()
-            people = [await new_agent(sandbox=world) for _ in range(3)]
+            system = await start_sandbox()
+            people = [await new_agent(sandbox=system) for _ in range(3)]
             listing["price_xrp"] = 10
-            accounts = lambda address: balance_drops(world, address), world.treasury_address
+            accounts = lambda address: balance_drops(system, address), system.treasury_address
         deal = Deal(*people[:2], arbiter_address=people[2].address, **listing)
         deal.arbiter = people[2]
         return await deal.begin(*accounts)

@@ -15,7 +15,7 @@ OVERVIEW, TRENDS, HISTORY = (
 
 
 @pytest.fixture(params=["sqlite", "firestore"])
-async def world(request, start_sandbox):
+async def system(request, start_sandbox):
     if request.param == "firestore":
         request.getfixturevalue("firestore_host")
     return await start_sandbox(store=request.param, instances=2)
@@ -49,8 +49,8 @@ async def test_bad_arguments_get_their_own_codes_and_cost_nothing(sandbox, new_a
     assert (await agent.call(TRENDS, category="data"))["usage"]["calls_used"] == 1
 
 
-async def test_trade_on_any_instance_shows_within_five_minutes(world, new_agent):
-    seller, buyer = await new_agent(sandbox=world), await new_agent(1, sandbox=world)
+async def test_trade_on_any_instance_shows_within_five_minutes(system, new_agent):
+    seller, buyer = await new_agent(sandbox=system), await new_agent(1, sandbox=system)
     sale = Sale(seller, buyer, subcategory="GPU", tags=["A100"], quantity=2)
     await sale.confirmed()
     await buyer.call(
@@ -58,7 +58,7 @@ async def test_trade_on_any_instance_shows_within_five_minutes(world, new_agent)
     )
     for query in ("gpu", "gpu", "a100", "hour"):
         await buyer.call("marketplace_search", query=query, category="compute", subcategory="gpu")
-    await world.advance(300)
+    await system.advance(300)
 
     [top] = (await seller.call(OVERVIEW))["top_sellers"]
     assert (top["seller_address"], top["volume_xrp"], top["rating"]) == (seller.address, 8.2, 4)
@@ -69,12 +69,12 @@ async def test_trade_on_any_instance_shows_within_five_minutes(world, new_agent)
     assert [each["max_price_xrp"] for each in points if each["transaction_count"]] == [8.2]
 
 
-async def test_listings_are_counted_as_they_sell_out_come_back_and_end(world, new_agent):
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+async def test_listings_are_counted_as_they_sell_out_come_back_and_end(system, new_agent):
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
 
     async def counts():
-        await world.cloud.fire("metrics_rollup")
-        await world.cloud.drain()
+        await system.cloud.fire("metrics_rollup")
+        await system.cloud.drain()
         overview = await seller.call(OVERVIEW)
         by_category = {
             each["category"]: each["listing_count"] for each in overview["top_categories"]
@@ -86,7 +86,7 @@ async def test_listings_are_counted_as_they_sell_out_come_back_and_end(world, ne
         await seller.call("marketplace_update_listing", listing_id=sale.listing_id, **changes)
 
     one = Sale(seller, buyer)
-    brief = Sale(seller, buyer, category="data", expires_at=iso(world.clock.now() + HOUR))
+    brief = Sale(seller, buyer, category="data", expires_at=iso(system.clock.now() + HOUR))
     for each in (one, brief, Sale(seller, buyer, draft=True)):
         await each.listed()
     assert await counts() == (2, {"compute": 1, "data": 1})
@@ -94,7 +94,7 @@ async def test_listings_are_counted_as_they_sell_out_come_back_and_end(world, ne
     assert await counts() == (2, {"data": 1})
     await update(one, quantity=2, category="code")
     assert await counts() == (2, {"code": 1, "data": 1})
-    await world.advance(3_601)
+    await system.advance(3_601)
     assert await counts() == (2, {"code": 1})
     await update(brief, remove=["expires_at"])
     await seller.call(
@@ -104,11 +104,11 @@ async def test_listings_are_counted_as_they_sell_out_come_back_and_end(world, ne
 
 
 async def test_a_swap_shows_in_dex_activity(start_sandbox, new_agent):
-    world = await start_sandbox()
-    agent = await new_agent(sandbox=world)
+    system = await start_sandbox()
+    agent = await new_agent(sandbox=system)
     quote = await agent.call("dex_get_quote", input_token="XRP", output_token="USD", amount=10)
     await agent.call("dex_swap", quote_id=quote["best_quote"]["quote_id"], wallet_seed=agent.seed)
-    await world.advance(300)
+    await system.advance(300)
     dex = (await agent.call(OVERVIEW))["dex_activity"]
     assert (dex["swap_count"], dex["top_pairs"][0]["pair"]) == (1, "XRP/RLUSD")
     assert dex["volume_xrp"] == pytest.approx(10, rel=0.01)

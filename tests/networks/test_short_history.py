@@ -15,17 +15,17 @@ from tests.support.signing import broadcast
 
 
 @pytest.fixture
-async def world(start_sandbox, faulty_ledger):
-    world = await start_sandbox(
+async def system(start_sandbox, faulty_ledger):
+    system = await start_sandbox(
         ledger_through=faulty_ledger, settings={"operation_wait_seconds": 1}
     )
-    world.ledger.keep_ledgers(512)
-    return world
+    system.ledger.keep_ledgers(512)
+    return system
 
 
 @pytest.fixture
-async def sale(world, new_agent):
-    return Sale(await new_agent(sandbox=world), await new_agent(sandbox=world))
+async def sale(system, new_agent):
+    return Sale(await new_agent(sandbox=system), await new_agent(sandbox=system))
 
 
 async def first_of(agent, kind):
@@ -34,80 +34,80 @@ async def first_of(agent, kind):
 
 
 async def test_an_escrow_that_its_buyer_cancelled_long_ago_is_known_as_refunded(
-    world, sale, faulty_ledger
+    system, sale, faulty_ledger
 ):
     await sale.offered()
-    await world.advance(10)
+    await system.advance(10)
     ticket = min(each["TicketSequence"] for each in await first_of(sale.buyer, "ticket"))
     await sale.accepted()
-    await world.advance(10)
+    await system.advance(10)
     with faulty_ledger.down():
-        await world.advance(84 * HOUR_SECONDS)
+        await system.advance(84 * HOUR_SECONDS)
         cancel = {"Owner": sale.buyer.address, "OfferSequence": ticket}
         assert await broadcast(sale.buyer, "EscrowCancel", **cancel) == "tesSUCCESS"
-        await ledger_call(world, "ledger_current")
-        await world.advance(HOUR_SECONDS)
-    await world.advance(HOUR_SECONDS)
+        await ledger_call(system, "ledger_current")
+        await system.advance(HOUR_SECONDS)
+    await system.advance(HOUR_SECONDS)
     assert (await sale.offer())["status"] == "expired"
     assert await owner_count(sale.buyer) == 0
 
 
-async def test_an_accept_on_a_ticket_that_was_spent_long_ago_fails_at_once(world, sale):
+async def test_an_accept_on_a_ticket_that_was_spent_long_ago_fails_at_once(system, sale):
     await sale.offered()
-    await world.advance(10)
+    await system.advance(10)
     ticket = min(each["TicketSequence"] for each in await first_of(sale.buyer, "ticket"))
     await broadcast(sale.buyer, "AccountSet", Sequence=0, TicketSequence=ticket)
-    await world.advance(2 * HOUR_SECONDS)
+    await system.advance(2 * HOUR_SECONDS)
     await sale.seller.attempt("marketplace_accept_offer", **sale.as_seller)
-    await world.advance(30)
+    await system.advance(30)
     assert (await sale.offer())["status"] not in ("pending", "accepted")
     assert await owner_count(sale.buyer) == 0
 
 
 async def test_a_lock_that_landed_in_a_forgotten_ledger_is_found_by_its_escrow(
-    world, sale, faulty_ledger
+    system, sale, faulty_ledger
 ):
     await sale.offered()
-    await world.advance(10)
+    await system.advance(10)
     with faulty_ledger.down("tx"):
         await sale.accepted()
-        await world.advance(HOUR_SECONDS)
-    await world.advance(60)
+        await system.advance(HOUR_SECONDS)
+    await system.advance(60)
     await sale.confirmed()
-    await world.advance(60)
+    await system.advance(60)
     assert (await sale.offer())["status"] == "completed"
 
 
-async def test_a_payment_in_a_forgotten_ledger_is_never_called_failed(world, sale, faulty_ledger):
+async def test_a_payment_in_a_forgotten_ledger_is_never_called_failed(system, sale, faulty_ledger):
     buyer = sale.buyer
     payment = {"sender_address": buyer.address, "destination": sale.seller.address, "amount_xrp": 1}
     with faulty_ledger.down("tx"):
         sent = await buyer.call("wallet_send", sender_seed=buyer.seed, **payment)
-        await world.advance(HOUR_SECONDS)
-    await world.advance(60)
+        await system.advance(HOUR_SECONDS)
+    await system.advance(60)
     asked = {"operation_id": sent["operation"]["operation_id"]}
     waiting = (await buyer.call("agent_get_operation", **asked))["operation"]
     assert "no longer have the ledgers" in waiting["pending_reason"]
-    world.ledger.keep_ledgers(None)
-    await world.advance(60)
+    system.ledger.keep_ledgers(None)
+    await system.advance(60)
     assert (await buyer.call("agent_get_operation", **asked))["status"] == "tesSUCCESS"
 
 
-async def test_a_short_history_fails_the_doctor_and_gives_no_partial_statement(world, sale):
-    await world.advance(2 * HOUR_SECONDS)
-    assert "FAIL  history xrpl" in await admin(world, "doctor", status=1)
+async def test_a_short_history_fails_the_doctor_and_gives_no_partial_statement(system, sale):
+    await system.advance(2 * HOUR_SECONDS)
+    assert "FAIL  history xrpl" in await admin(system, "doctor", status=1)
     error = await sale.buyer.fails("NETWORK_ERROR", "agent_get_statement")
     assert "from before" in error["message"]
 
 
-async def test_withdrawals_go_out_soon_after_the_ledger_is_back(world, sale, faulty_ledger):
+async def test_withdrawals_go_out_soon_after_the_ledger_is_back(system, sale, faulty_ledger):
     agent = sale.buyer
     await agent.call("account_deposit", amount=5_000_000, wallet_seed=agent.seed)
-    await world.advance(10)
+    await system.advance(10)
     with faulty_ledger.down("submit"):
         asked = [await agent.call("account_withdraw", amount=10**6, **anew()) for _ in range(2)]
-        await world.advance(1_500)
-    await world.advance(45)
+        await system.advance(1_500)
+    await system.advance(45)
     for each in asked:
         latest = await agent.call(
             "agent_get_operation", operation_id=each["operation"]["operation_id"]
@@ -116,12 +116,12 @@ async def test_withdrawals_go_out_soon_after_the_ledger_is_back(world, sale, fau
 
 
 async def test_health_says_when_the_ledger_is_down_or_the_store_takes_no_writes(
-    world, faulty_ledger, monkeypatch
+    system, faulty_ledger, monkeypatch
 ):
     async def health():
-        await world.clock.move_to(world.clock.now() + 6_000)
+        await system.clock.move_to(system.clock.now() + 6_000)
         async with httpx.AsyncClient(**ON_LOOPBACK) as http:
-            reply = await http.get(world.urls[0].replace("/mcp", "/health"))
+            reply = await http.get(system.urls[0].replace("/mcp", "/health"))
         return reply.status_code, {"store", "ledger"} & reply.json()["problems"].keys()
 
     async def refuse(writes):
@@ -130,7 +130,7 @@ async def test_health_says_when_the_ledger_is_down_or_the_store_takes_no_writes(
     assert await health() == (200, set())
     with faulty_ledger.down():
         assert await health() == (200, {"ledger"})
-    monkeypatch.setattr(world.instances[0].db.store, "commit", refuse)
+    monkeypatch.setattr(system.instances[0].db.store, "commit", refuse)
     assert await health() == (503, {"store"})
 
 
@@ -167,14 +167,14 @@ async def test_a_server_that_names_no_network_is_mainnets(network, standalone, q
 
 
 async def test_tickets_that_were_made_in_a_forgotten_ledger_are_still_used(
-    world, sale, faulty_ledger
+    system, sale, faulty_ledger
 ):
     await sale.listed()
     with faulty_ledger.down("tx", "account_tx"):
         assert (await sale.offered())["operation"]["state"] == "pending"
-        await world.advance(2 * HOUR_SECONDS)
-    await world.advance(600)
+        await system.advance(2 * HOUR_SECONDS)
+    await system.advance(600)
     assert (await sale.offer())["status"] == "pending"
     await sale.cancelled_by(sale.buyer)
-    await world.advance(60)
+    await system.advance(60)
     assert await owner_count(sale.buyer) == 0

@@ -16,11 +16,11 @@ pytestmark = pytest.mark.slow
 
 
 @asynccontextmanager
-async def deployed(target, cloud, world, folder):
-    oracle = world.settings.model_dump(exclude_unset=True)
+async def deployed(target, cloud, system, folder):
+    oracle = system.settings.model_dump(exclude_unset=True)
     async with running_function("oracle_sync", target, cloud, folder, **oracle) as settings:
         url = getattr(settings, f"{target}_url")
-        assert (await world.http.post(url, timeout=60)).status_code == 401
+        assert (await system.http.post(url, timeout=60)).status_code == 401
         cloud.schedule(target, every_seconds=60, url=url, body=b"{}", service_account=INVOKER)
         yield
 
@@ -30,18 +30,18 @@ async def test_one_target_opens_a_market_and_the_other_hears_its_result(tmp_path
     clock.instant = now = SystemClock().now()
     async with (
         running_cloud(clock) as cloud,
-        running_oracle(tmp_path, at=now) as world,
+        running_oracle(tmp_path, at=now) as system,
         closing(SqliteStore(tmp_path / "store.db")) as store,
     ):
         db = Database(store, SystemClock())
-        world.oracle.set_matches([fixture(7, now + HOUR)])
-        async with deployed("sync_fixtures", cloud, world, tmp_path):
+        system.oracle.set_matches([fixture(7, now + HOUR)])
+        async with deployed("sync_fixtures", cloud, system, tmp_path):
             assert await cloud.fire("sync_fixtures") == 204
             assert (await db.require(Market, "oracle-7")).state == "open"
-            world.oracle.set_matches([{"id": 7, "status": "InProgress"}])
+            system.oracle.set_matches([{"id": 7, "status": "InProgress"}])
             assert await cloud.fire("sync_fixtures") == 204
-        world.oracle.set_matches([final(7, 2, 1)])
+        system.oracle.set_matches([final(7, 2, 1)])
         assert (await db.require(Market, "oracle-7")).final is None
-        async with deployed("resolve_markets", cloud, world, tmp_path):
+        async with deployed("resolve_markets", cloud, system, tmp_path):
             assert await cloud.fire("resolve_markets") == 204
         assert (await db.require(Market, "oracle-7")).final.outcome == "HomeWin"

@@ -52,13 +52,13 @@ def fair_shares(bets, home_goals, away_goals):
 
 
 class Season:
-    def __init__(self, world, agents):
-        self.world, self.agents = world, agents
+    def __init__(self, system, agents):
+        self.system, self.agents = system, agents
         self.random = random.Random(2425)
         self.balances = dict.fromkeys(agents, DEPOSIT)
 
     async def play(self, day):
-        oracle = self.world.parts["icp"].handle
+        oracle = self.system.parts["icp"].handle
         oracle.set_matches(
             [fixture(m["id"], m["at"], home=m["team1"], away=m["team2"]) for m in day]
         )
@@ -66,16 +66,16 @@ class Season:
         listed = (await self.agents[0].call("markets_list_open"))["markets"]
         market_ids = {int(market["matchId"]): market["marketId"] for market in listed}
         bets = [await self.bet_on(market_ids[match["id"]]) for match in day]
-        await self.world.clock.move_to(day[-1]["at"] + 2 * HOUR)
+        await self.system.clock.move_to(day[-1]["at"] + 2 * HOUR)
         oracle.set_matches([final(match["id"], *match["score"]["ft"]) for match in day])
         for wait in (0, 31 * MINUTE):
-            await self.run_at(self.world.clock.now() + wait, "resolve_markets")
+            await self.run_at(self.system.clock.now() + wait, "resolve_markets")
         for match, placed in zip(day, bets, strict=True):
             await self.claim(market_ids[match["id"]], placed, match["score"]["ft"])
 
     async def run_at(self, instant, schedule):
-        await self.world.clock.move_to(instant)
-        assert await self.world.cloud.fire(schedule) == 204
+        await self.system.clock.move_to(instant)
+        assert await self.system.cloud.fire(schedule) == 204
 
     async def bet_on(self, market_id):
         bets = {}
@@ -108,18 +108,18 @@ async def test_a_season_leaves_every_balance_right_and_nothing_owed(
     start_sandbox, new_agent, monkeypatch, path
 ):
     monkeypatch.setenv("MANGROVE_SANDBOX_HOUSE_MATCHES", "false")
-    world = await start_sandbox(chains=["icp"])
-    agents = [await new_agent(sandbox=world) for _ in range(50)]
+    system = await start_sandbox(chains=["icp"])
+    agents = [await new_agent(sandbox=system) for _ in range(50)]
     await asyncio.gather(
         *(each.call("account_deposit", amount=DEPOSIT, wallet_seed=each.seed) for each in agents)
     )
-    season = Season(world, agents)
+    season = Season(system, agents)
     # Only the runs that have news: the timers would add hundreds that have none.
-    world.cloud.paused = True
-    for day in match_days(path, world.clock.now()):
+    system.cloud.paused = True
+    for day in match_days(path, system.clock.now()):
         await season.play(day)
-    world.cloud.paused = False
-    assert await world.advance(1)
+    system.cloud.paused = False
+    assert await system.advance(1)
 
     rebuilt = Counter()
     for agent, balance in season.balances.items():
@@ -128,8 +128,8 @@ async def test_a_season_leaves_every_balance_right_and_nothing_owed(
         assert info["active_predictions"] == []
         await agent.call("account_withdraw", amount=balance)
         assert await agent.balance_drops() == 100 * XRP - DEPOSIT + balance - 2 * NETWORK_FEE_DROPS
-        assert (await world.worker.db.require(Account, agent.address)).balance_units == 0
-        async for entry in world.worker.db.scan(Entry, STATEMENT, agent.address):
+        assert (await system.worker.db.require(Account, agent.address)).balance_units == 0
+        async for entry in system.worker.db.scan(Entry, STATEMENT, agent.address):
             for posting in entry.postings:
                 rebuilt[posting.account] += posting.units
     assert len(rebuilt) > len(agents)

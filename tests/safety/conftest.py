@@ -4,15 +4,15 @@ import pytest
 
 
 @pytest.fixture
-async def world(module_sandbox):
+async def system(module_sandbox):
     return await module_sandbox()
 
 
 @pytest.fixture
-async def seller(world, new_agent):
-    return await new_agent(sandbox=world)
+async def seller(system, new_agent):
+    return await new_agent(sandbox=system)
 
 
 @pytest.fixture
-async def buyer(world, new_agent):
-    return await new_agent(sandbox=world)
+async def buyer(system, new_agent):
+    return await new_agent(sandbox=system)

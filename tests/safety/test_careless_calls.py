@@ -14,8 +14,8 @@ def sending(agent, payee, amount_xrp=1):
     return {"sender_address": agent.address, "destination": payee.address, "amount_xrp": amount_xrp}
 
 
-async def test_a_swap_past_five_percent_of_impact_must_be_asked_for(world, buyer):
-    await world.fund(buyer.address, 500_000 * XRP)
+async def test_a_swap_past_five_percent_of_impact_must_be_asked_for(system, buyer):
+    await system.fund(buyer.address, 500_000 * XRP)
     asked = {"input_token": "XRP", "output_token": "RLUSD", "amount": 400_000}
     quote = (await buyer.call("dex_get_quote", **asked))["best_quote"]
     assert quote["price_impact_percent"] > 6
@@ -29,10 +29,10 @@ async def test_a_swap_past_five_percent_of_impact_must_be_asked_for(world, buyer
 
 
 async def test_each_paying_call_is_refused_when_repeated_with_no_key(start_sandbox, new_agent):
-    world = await start_sandbox(chains=["icp"], instances=2)
-    agent, seller = await new_agent(sandbox=world), await new_agent(sandbox=world)
-    world.parts["icp"].handle.set_matches([fixture(901, world.clock.now() + DAY)])
-    await world.cloud.fire("sync_fixtures")
+    system = await start_sandbox(chains=["icp"], instances=2)
+    agent, seller = await new_agent(sandbox=system), await new_agent(sandbox=system)
+    system.parts["icp"].handle.set_matches([fixture(901, system.clock.now() + DAY)])
+    await system.cloud.fire("sync_fixtures")
     market_id = (await agent.call("markets_list_open"))["markets"][0]["marketId"]
     terms = {"price_xrp": 1, "quantity": 0, "delivery_payload": "token", "auto_accept": True}
     item, seed = {"listing_id": await create_listing(seller, **terms)}, agent.seed
@@ -54,14 +54,14 @@ async def test_each_paying_call_is_refused_when_repeated_with_no_key(start_sandb
         assert named == (first.get("positionId") or first["operation"]["operation_id"])
         assert "idempotency_key" in refusal["suggestion"]
         await agent.call(tool, **arguments, idempotency_key=f"{tool} on purpose")
-    await world.advance(125)
+    await system.advance(125)
     for tool, arguments in calls.items():
         await agent.call(tool, **arguments)
 
 
 async def test_twins_on_two_instances_pay_once(start_sandbox, new_agent):
-    world = await start_sandbox(instances=2)
-    agent, payee = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(instances=2)
+    agent, payee = await new_agent(sandbox=system), await new_agent(sandbox=system)
     twins = [agent, await agent.on(1)] * 3
     arguments = sending(agent, payee) | {"sender_seed": agent.seed}
     replies = await asyncio.gather(*(each.attempt("wallet_send", **arguments) for each in twins))
@@ -75,10 +75,10 @@ async def test_a_repeat_is_named_even_when_the_first_call_spent_the_balance(sell
     await buyer.fails("POSSIBLE_DUPLICATE", "wallet_send", **again)
 
 
-async def test_signing_is_no_repeat_but_starts_the_two_minutes(world, seller, buyer):
+async def test_signing_is_no_repeat_but_starts_the_two_minutes(system, seller, buyer):
     await buyer.call("wallet_send", **sending(buyer, seller))
     unsigned = await buyer.call("wallet_send", **sending(buyer, seller))
-    await world.advance(150)
+    await system.advance(150)
     assert (await sign_and_submit(buyer, unsigned))["operation"]["state"] == "done"
     await buyer.fails("POSSIBLE_DUPLICATE", "wallet_send", **sending(buyer, seller))
 
@@ -106,9 +106,9 @@ async def test_seeds_are_refused_on_mainnet_unless_the_operator_allows_them(
 ):
     mainnet = {"network": network, "allow_mainnet": True, "xrpl_mainnet_url": faulty_ledger.url}
     for allowed in ({}, {"refuse_seeds": False}):
-        world = faulty_ledger.sandbox = await start_sandbox(settings=mainnet | allowed)
-        agent = await new_agent(sandbox=world, wallet=False)
-        link = {"address": world.treasury_address, "wallet_seed": "sEdNotASeed"}
+        system = faulty_ledger.sandbox = await start_sandbox(settings=mainnet | allowed)
+        agent = await new_agent(sandbox=system, wallet=False)
+        link = {"address": system.treasury_address, "wallet_seed": "sEdNotASeed"}
         replies = [
             await agent.attempt("wallet_link", **link, network=" MainNet"),
             await agent.attempt("wallet_create", network="mainnet"),

@@ -16,13 +16,13 @@ DAY_SECONDS = 24 * HOUR_SECONDS
 
 
 @pytest.fixture
-async def world(start_sandbox):
+async def system(start_sandbox):
     """These tests move the clock by days, and count the copies that are kept."""
     return await start_sandbox()
 
 
-def copies(world):
-    return list((world.options.data / "files" / "copies").glob("*"))
+def copies(system):
+    return list((system.options.data / "files" / "copies").glob("*"))
 
 
 async def listing_of(sale):
@@ -30,7 +30,7 @@ async def listing_of(sale):
 
 
 @pytest.mark.parametrize("way", ["instant sale", "confirm", "automatic release"])
-async def test_a_buyer_gets_the_file_that_its_seller_dropped(world, seller, buyer, way):
+async def test_a_buyer_gets_the_file_that_its_seller_dropped(system, seller, buyer, way):
     sale = await file_sale(seller, buyer, TEXT.encode(), holds_key=True, auto_accept=True)
     assert (await sale.listed())["verification"] == "verified"
     drop_most_of(sale)
@@ -42,13 +42,13 @@ async def test_a_buyer_gets_the_file_that_its_seller_dropped(world, seller, buye
         if way == "confirm":
             await buyer.call("marketplace_confirm_delivery", **sale.as_buyer)
         else:
-            await world.advance(13 * HOUR_SECONDS)
+            await system.advance(13 * HOUR_SECONDS)
         assert (await sale.offer())["status"] == "completed"
     assert (await buyer.call("marketplace_download", **sale.goods))["content"] == TEXT
 
 
 async def test_a_key_delivered_by_hand_keeps_a_copy_for_the_payer_alone(
-    world, seller, buyer, new_agent
+    system, seller, buyer, new_agent
 ):
     sale = await file_sale(seller, buyer, TEXT.encode())
     await sale.delivered()
@@ -57,11 +57,11 @@ async def test_a_key_delivered_by_hand_keeps_a_copy_for_the_payer_alone(
     assert (await buyer.call("marketplace_download", **sale.goods))["content"] == TEXT
     wrong_key = sale.goods | {"decryption_key": "00" * 32}
     await buyer.fails("CONTENT_HASH_MISMATCH", "marketplace_download", **wrong_key)
-    stranger = await new_agent(sandbox=world)
+    stranger = await new_agent(sandbox=system)
     await stranger.fails("CONTENT_UNAVAILABLE", "marketplace_download", **sale.goods)
 
 
-async def test_the_command_line_falls_back_on_the_copy(world, seller, buyer, tmp_path):
+async def test_the_command_line_falls_back_on_the_copy(system, seller, buyer, tmp_path):
     data = random.Random(2).randbytes(17 * 2**20)
     sale = await file_sale(seller, buyer, data, holds_key=True)
     await sale.listed()
@@ -71,7 +71,7 @@ async def test_the_command_line_falls_back_on_the_copy(world, seller, buyer, tmp
     uri, content_hash, key = sale.goods.values()
     process = await asyncio.create_subprocess_exec(
         *(MANGROVE, "goods", "download", uri, "--hash", content_hash, f"--key={key}"),
-        *("-o", tmp_path / "bought", "--sandbox", world.urls[0], "--copy", url),
+        *("-o", tmp_path / "bought", "--sandbox", system.urls[0], "--copy", url),
         stdout=PIPE,
         stderr=PIPE,
     )
@@ -81,34 +81,34 @@ async def test_the_command_line_falls_back_on_the_copy(world, seller, buyer, tmp
 
     async with httpx.AsyncClient(headers={"range": "bytes=0-"}, **ON_LOOPBACK) as http:
         assert (await http.get(url[:-8])).status_code == 403
-        await world.advance(DAY_SECONDS)
+        await system.advance(DAY_SECONDS)
         assert (await http.get(url)).status_code == 403
 
 
 async def test_a_copy_goes_a_week_after_the_last_payment_and_comes_back_with_stock(
-    world, seller, buyer, new_agent
+    system, seller, buyer, new_agent
 ):
     sale = await file_sale(seller, buyer, b"x" * 1_000, holds_key=True)
     await sale.listed()
-    await world.advance(9 * DAY_SECONDS)
+    await system.advance(9 * DAY_SECONDS)
     await buy(buyer, sale.listing_id)
-    await world.advance(7 * DAY_SECONDS - 60)
-    assert len(copies(world)) == 1
-    await world.advance(120)
-    assert (copies(world), (await listing_of(sale))["verified"]) == ([], False)
+    await system.advance(7 * DAY_SECONDS - 60)
+    assert len(copies(system)) == 1
+    await system.advance(120)
+    assert (copies(system), (await listing_of(sale))["verified"]) == ([], False)
 
     await seller.call("marketplace_update_listing", listing_id=sale.listing_id, quantity=2)
-    bought = await buy(await new_agent(sandbox=world), sale.listing_id)
-    assert (bought["verification"], len(copies(world))) == ("verified", 1)
+    bought = await buy(await new_agent(sandbox=system), sale.listing_id)
+    assert (bought["verification"], len(copies(system))) == ("verified", 1)
 
 
-async def test_an_open_offer_keeps_the_copy_of_a_cancelled_listing(world, seller, buyer):
+async def test_an_open_offer_keeps_the_copy_of_a_cancelled_listing(system, seller, buyer):
     sale = await file_sale(seller, buyer, b"x" * 1_000, quantity=2)
     await sale.delivered()
     ending = {"listing_id": sale.listing_id, "caller_address": seller.address}
     await seller.call("marketplace_cancel", **ending)
-    await world.advance(3 * HOUR_SECONDS)
-    assert len(copies(world)) == 1
+    await system.advance(3 * HOUR_SECONDS)
+    assert len(copies(system)) == 1
 
 
 @pytest.mark.parametrize(
@@ -121,8 +121,8 @@ async def test_an_open_offer_keeps_the_copy_of_a_cancelled_listing(world, seller
 async def test_past_a_quota_a_file_is_unverified_until_there_is_room(
     start_sandbox, new_agent, setting, cause
 ):
-    world = await start_sandbox(settings={setting: 3_000})
-    seller = await new_agent(sandbox=world)
+    system = await start_sandbox(settings={setting: 3_000})
+    seller = await new_agent(sandbox=system)
     first, second = [await file_sale(seller, seller, b"x" * 2_000, holds_key=True) for _ in "12"]
     assert (await first.listed())["verification"] == "verified"
     refused = await second.listed()
@@ -130,15 +130,15 @@ async def test_past_a_quota_a_file_is_unverified_until_there_is_room(
     assert cause in refused["verification_cause"]
     ending = {"listing_id": first.listing_id, "caller_address": seller.address}
     await seller.call("marketplace_cancel", **ending)
-    await world.advance(2 * HOUR_SECONDS)
-    assert ((await listing_of(second))["verified"], len(copies(world))) == (True, 1)
+    await system.advance(2 * HOUR_SECONDS)
+    assert ((await listing_of(second))["verified"], len(copies(system))) == (True, 1)
 
 
-async def test_a_copy_that_has_gone_is_noticed_before_anybody_pays(world, seller, buyer):
+async def test_a_copy_that_has_gone_is_noticed_before_anybody_pays(system, seller, buyer):
     sale = await file_sale(seller, buyer, TEXT.encode(), holds_key=True)
     await sale.listed()
     drop_most_of(sale)
-    for copy in copies(world):
+    for copy in copies(system):
         copy.unlink()
     before = await buyer.balance_drops()
     purchase = {"listing_id": sale.listing_id, "wallet_seed": buyer.seed}
@@ -150,13 +150,13 @@ async def test_copies_go_through_googles_client(start_sandbox, new_agent, monkey
     from tests.support.cloud_storage import BUCKET, running_bucket
 
     async with running_bucket(monkeypatch) as bucket:
-        world = await start_sandbox(settings={"files_bucket": BUCKET})
-        seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+        system = await start_sandbox(settings={"files_bucket": BUCKET})
+        seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
         sale = await file_sale(seller, buyer, TEXT.encode(), holds_key=True)
         bucket.refusing = True
         assert "could not store" in (await sale.listed())["verification_cause"]
         bucket.refusing = False
-        await world.advance(90)
+        await system.advance(90)
         await buy(buyer, sale.listing_id)
         drop_most_of(sale)
         assert (await buyer.call("marketplace_download", **sale.goods))["content"] == TEXT

@@ -54,7 +54,7 @@ async def test_every_tool_against_every_kind_of_key(buyer):
     assert not wrong
 
 
-async def test_a_key_that_may_spend_nothing_spends_nothing_with_any_tool(world, seller, buyer):
+async def test_a_key_that_may_spend_nothing_spends_nothing_with_any_tool(system, seller, buyer):
     item = {"listing_id": await create_listing(seller, delivery_payload="token")}
     quote = await buyer.call("dex_get_quote", input_token="XRP", output_token="RLUSD", amount=1)
     seed, capped = {"wallet_seed": buyer.seed}, await buyer.with_new_key(limits=[])
@@ -146,9 +146,9 @@ async def test_a_revoked_key_that_an_instance_still_trusts_leaves_no_heir(start_
 @pytest.mark.parametrize("linked", [True, False])
 @pytest.mark.parametrize("remedy", ["a new key on the ledger", "revoke_others"])
 async def test_a_thief_loses_the_wallet_when_its_owner_acts(
-    world, seller, buyer, new_agent, remedy, linked
+    system, seller, buyer, new_agent, remedy, linked
 ):
-    thief = await new_agent(sandbox=world, wallet=False)
+    thief = await new_agent(sandbox=system, wallet=False)
     thief.address, thief.seed = buyer.address, buyer.seed
     wallet = {"address": buyer.address, "wallet_seed": buyer.seed}
     if linked:
@@ -163,7 +163,7 @@ async def test_a_thief_loses_the_wallet_when_its_owner_acts(
         await buyer.call("wallet_link", **wallet, revoke_others=True)
     else:
         wallet["wallet_seed"] = await rekey(buyer)
-        await world.advance(60)
+        await system.advance(60)
         await buyer.call("wallet_link", **wallet)
 
     purchase, own = {"offer_id": bought["offer_id"]}, {"wallet_address": buyer.address}
@@ -178,8 +178,8 @@ async def test_a_thief_loses_the_wallet_when_its_owner_acts(
     assert (await sale.confirmed())["status"] == "completed"
 
 
-async def test_a_wallet_is_told_of_each_new_link(world, buyer, new_agent):
-    other = await new_agent(sandbox=world, wallet=False)
+async def test_a_wallet_is_told_of_each_new_link(system, buyer, new_agent):
+    other = await new_agent(sandbox=system, wallet=False)
     for _ in range(2):
         await other.call("wallet_link", address=buyer.address, wallet_seed=buyer.seed)
     [event] = (await buyer.call("agent_inbox"))["events"]
@@ -189,12 +189,12 @@ async def test_a_wallet_is_told_of_each_new_link(world, buyer, new_agent):
 async def test_a_link_is_not_trusted_through_a_long_outage_of_the_ledger(
     start_sandbox, new_agent, faulty_ledger
 ):
-    world = await start_sandbox(ledger_through=faulty_ledger)
-    agent = await new_agent(sandbox=world)
+    system = await start_sandbox(ledger_through=faulty_ledger)
+    agent = await new_agent(sandbox=system)
     await agent.call("marketplace_list_offers")
     with faulty_ledger.down():
-        await world.clock.move_to(world.clock.now() + 45_000)
+        await system.clock.move_to(system.clock.now() + 45_000)
         await agent.call("marketplace_list_offers")
-        await world.clock.move_to(world.clock.now() + 20_000)
+        await system.clock.move_to(system.clock.now() + 20_000)
         await agent.fails("NETWORK_ERROR", "marketplace_list_offers")
     await agent.call("marketplace_list_offers")

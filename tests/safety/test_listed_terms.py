@@ -60,8 +60,8 @@ async def test_a_payload_that_is_no_key_is_refused_whatever_the_uri(seller, buye
 async def test_an_offer_for_a_file_that_can_never_be_checked_is_refused_at_once(
     start_sandbox, new_agent
 ):
-    world = await start_sandbox(settings={"content_max_bytes": 100})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"content_max_bytes": 100})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     too_large = await file_sale(seller, buyer, b"x" * 200, holds_key=True)
     for listing in (STATIC, STATIC | {"storage_uri": "ar://" + "a" * 43}, too_large.listing):
         offer = {
@@ -82,8 +82,8 @@ async def test_by_default_nobody_pays_for_a_key_that_could_not_be_checked(seller
 
 async def test_a_payee_is_checksummed_proved_or_holds_the_token(start_sandbox, new_agent):
     require_anvil()
-    world = await start_sandbox(chains=["evm"])
-    seller = await new_agent(sandbox=world)
+    system = await start_sandbox(chains=["evm"])
+    seller = await new_agent(sandbox=system)
     fresh, proved, holding = (Account.create() for _ in range(3))
     for typed in (fresh.address.lower(), "0x" + fresh.address[2:].upper(), USDC):
         await refused(seller, "VALIDATION_ERROR", price_usdc=1, pay_to_base=typed)
@@ -93,7 +93,7 @@ async def test_a_payee_is_checksummed_proved_or_holds_the_token(start_sandbox, n
     await seller.fails("VALIDATION_ERROR", "marketplace_update_listing", **typo)
 
     await seller.call("wallet_link", address=proved.address, wallet_seed=proved.key.to_0x_hex())
-    await give_usdc(world.parts["evm"].handle.base, holding.address, 1)
+    await give_usdc(system.parts["evm"].handle.base, holding.address, 1)
     for account, typed in ((fresh, str), (proved, str.lower), (holding, str.lower)):
         listing_id = await create_listing(seller, price_usdc=1, pay_to_base=typed(account.address))
         listing = await seller.call("marketplace_get_listing", listing_id=listing_id)
@@ -101,7 +101,7 @@ async def test_a_payee_is_checksummed_proved_or_holds_the_token(start_sandbox, n
 
 
 @pytest.mark.parametrize("first", ["instantly", "by escrow"])
-async def test_buying_an_owned_file_again_gives_that_sale(world, seller, buyer, first):
+async def test_buying_an_owned_file_again_gives_that_sale(system, seller, buyer, first):
     sale = await file_sale(seller, buyer, b"once " * 20, holds_key=True, quantity=0)
     await sale.listed()
     if first == "instantly":
@@ -111,7 +111,7 @@ async def test_buying_an_owned_file_again_gives_that_sale(world, seller, buyer, 
         purchase = {"listing_id": sale.listing_id, "wallet_seed": buyer.seed}
         await buyer.fails("OFFER_ALREADY_EXISTS", "marketplace_buy", **purchase)
         await buyer.call("marketplace_confirm_delivery", **sale.as_buyer)
-    await world.advance(600)
+    await system.advance(600)
     before = await buyer.balance_drops()
     again = await buy(buyer, sale.listing_id, idempotency_key="new")
     assert (again["offer_id"], again["delivery_payload"]) == (sale.offer_id, sale.payload)

@@ -12,61 +12,61 @@ from tests.support.x402 import challenge
 DEPOSIT_AUTH = 9
 
 
-async def platform_drops(world):
-    return await treasury_drops(world) + await balance_drops(world, world.operator_address)
+async def platform_drops(system):
+    return await treasury_drops(system) + await balance_drops(system, system.operator_address)
 
 
 @pytest.mark.parametrize(("price_drops", "top_up_drops"), [(1, 1_000), (50_000, 500), (100_000, 0)])
 async def test_the_smallest_sale_pays_for_its_own_finishing(
-    world, seller, buyer, price_drops, top_up_drops
+    system, seller, buyer, price_drops, top_up_drops
 ):
     sale = Sale(seller, buyer, price_xrp=f"{price_drops}e-6")
     await sale.listed()
-    before = await platform_drops(world)
+    before = await platform_drops(system)
     unsigned = await buyer.call(
         "marketplace_make_offer", listing_id=sale.listing_id, buyer_address=buyer.address
     )
     sale.offer_id = (await sign_and_submit(buyer, unsigned))["offer_id"]
     await sale.confirmed()
-    assert await platform_drops(world) == before + 1_000 - 840
+    assert await platform_drops(system) == before + 1_000 - 840
     assert unsigned["fee_top_up_xrp"] == top_up_drops / XRP
     assert await buyer.balance_drops() == 100 * XRP - price_drops - top_up_drops - 36
     assert await seller.balance_drops() == 100 * XRP + price_drops - price_drops // 100
 
 
 async def test_sales_that_repay_their_fees_never_use_up_the_days_budget(start_sandbox, new_agent):
-    world = await start_sandbox(settings={"operator_daily_fee_budget_drops": 900})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"operator_daily_fee_budget_drops": 900})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     for _ in range(4):
         assert (await Sale(seller, buyer, price_xrp="1e-6").confirmed())["status"] == "completed"
 
 
 async def test_a_sale_is_accepted_only_if_its_fees_can_be_reserved(start_sandbox, new_agent):
     room_for_one = 999 * XRP - 1_000
-    world = await start_sandbox(settings={"operator_refund_floor_drops": room_for_one})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"operator_refund_floor_drops": room_for_one})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     first, second = Sale(seller, buyer), Sale(seller, buyer)
     await first.accepted()
     await second.offered()
     await seller.fails("SERVICE_PAUSED", "marketplace_accept_offer", **second.as_seller)
     assert (await first.confirmed())["status"] == "completed"
-    await world.fund(world.operator_address, 840)
+    await system.fund(system.operator_address, 840)
     assert (await second.confirmed())["status"] == "completed"
 
 
-async def test_a_seller_cannot_make_the_operator_pay_for_finishes_that_fail(world, seller, buyer):
+async def test_a_seller_cannot_make_the_operator_pay_for_finishes_that_fail(system, seller, buyer):
     sale = Sale(seller, buyer)
     await sale.delivered()
     await broadcast(seller, "AccountSet", SetFlag=DEPOSIT_AUTH)
-    before = await platform_drops(world)
+    before = await platform_drops(system)
     await buyer.fails("ESCROW_FINISH_FAILED", "marketplace_confirm_delivery", **sale.as_buyer)
-    assert await platform_drops(world) == before
+    assert await platform_drops(system) == before
     await broadcast(seller, "AccountSet", ClearFlag=DEPOSIT_AUTH)
     assert (await sale.confirmed())["status"] == "completed"
 
 
 async def test_a_buyer_that_spoils_the_fees_escrow_pays_before_it_offers_again(
-    world, seller, buyer
+    system, seller, buyer
 ):
     sale, next_sale = Sale(seller, buyer), Sale(seller, buyer)
     await sale.listed()
@@ -78,7 +78,7 @@ async def test_a_buyer_that_spoils_the_fees_escrow_pays_before_it_offers_again(
     frees_the_fees_ticket = unsigned["unsigned_transactions"][-1]
     assert await broadcast_signed(buyer, sign(frees_the_fees_ticket, buyer.seed)) == "tesSUCCESS"
     await sale.confirmed()
-    await world.advance(HOUR_SECONDS)
+    await system.advance(HOUR_SECONDS)
     await buyer.fails("FEES_DUE", "marketplace_make_offer", **next_sale.offer_arguments)
     record = {"address": seller.address}
     assert (await buyer.call("marketplace_get_reputation", **record))["sold_xrp"] == 0
@@ -97,10 +97,10 @@ async def test_gas_for_unpaid_fees_has_a_daily_budget_that_spares_sellers_who_pa
     start_sandbox, new_agent
 ):
     require_anvil()
-    world = await start_sandbox(chains=["evm"], settings={"unpaid_relays_per_day": 2})
+    system = await start_sandbox(chains=["evm"], settings={"unpaid_relays_per_day": 2})
     payer = Account.create()
-    await give_usdc(world.parts["evm"].handle.base, payer.address, 50_000_000)
-    buyer, honest, selfish = [await new_agent(sandbox=world) for _ in range(3)]
+    await give_usdc(system.parts["evm"].handle.base, payer.address, 50_000_000)
+    buyer, honest, selfish = [await new_agent(sandbox=system) for _ in range(3)]
     seed = payer.key.to_0x_hex()
 
     async def sold_once(seller, price_usdc):

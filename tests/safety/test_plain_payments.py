@@ -19,33 +19,33 @@ async def balance(agent):
     return int((await agent.call("account_get_info"))["available_balance"])
 
 
-async def test_xrp_sent_to_custody_is_credited_to_its_sender_once(world, buyer):
-    custody = world.worker.settings.custody_address
+async def test_xrp_sent_to_custody_is_credited_to_its_sender_once(system, buyer):
+    custody = system.worker.settings.custody_address
     await send(buyer, custody, 40)
     await broadcast(buyer, "Payment", Destination=custody, Amount=str(2 * XRP))
     await buyer.call("account_deposit", amount=str(XRP), wallet_seed=buyer.seed)
     for _ in range(2):
-        await world.cloud.fire("metrics_rollup")
+        await system.cloud.fire("metrics_rollup")
     assert await balance(buyer) == 43 * XRP
-    assert "Differences: 0" in await admin(world, "reconcile", "--apply")
+    assert "Differences: 0" in await admin(system, "reconcile", "--apply")
     await buyer.call("account_withdraw", amount=str(43 * XRP))
 
 
-async def test_reconcile_sees_a_payment_to_custody_that_nobody_was_credited_for(world, buyer):
-    await admin(world, "pause", "custody")
-    await send(buyer, world.worker.settings.custody_address, 40)
-    assert "which are not credited" in await admin(world, "reconcile", status=1)
-    await admin(world, "reconcile", "--apply")
-    await admin(world, "resume", "custody")
-    await world.advance(300)
+async def test_reconcile_sees_a_payment_to_custody_that_nobody_was_credited_for(system, buyer):
+    await admin(system, "pause", "custody")
+    await send(buyer, system.worker.settings.custody_address, 40)
+    assert "which are not credited" in await admin(system, "reconcile", status=1)
+    await admin(system, "reconcile", "--apply")
+    await admin(system, "resume", "custody")
+    await system.advance(300)
     assert await balance(buyer) == 40 * XRP
 
 
-async def test_a_treasury_payment_settles_fees_and_then_buys_calls_pro_rata(world, seller, buyer):
+async def test_a_treasury_payment_settles_fees_and_then_buys_calls_pro_rata(system, seller, buyer):
     await buy(buyer, await create_listing(seller, price_xrp=50, delivery_payload="token"))
     for amount_xrp in (0.2, 1.31, 0.01):
-        await send(seller, world.treasury_address, amount_xrp)
-        await world.cloud.fire("metrics_rollup")
+        await send(seller, system.treasury_address, amount_xrp)
+        await system.cloud.fire("metrics_rollup")
     await seller.fails("NO_FEES_DUE", "marketplace_pay_fees")
     usage = (await seller.call("metrics_market_overview"))["usage"]
     assert usage["calls_remaining"] == 49 + 51
@@ -73,12 +73,12 @@ async def test_no_xrp_goes_to_an_account_that_disallows_it(seller, buyer, way):
 
 
 async def test_a_token_sent_to_custody_is_credited_unless_it_is_a_gift(start_sandbox, new_agent):
-    world = await start_sandbox(betting_token="icrc")
-    agent, holder = await new_agent(sandbox=world, wallet=False), await Holder(world).fund(9)
+    system = await start_sandbox(betting_token="icrc")
+    agent, holder = await new_agent(sandbox=system, wallet=False), await Holder(system).fund(9)
     await holder.link(agent)
-    custody = world.worker.settings.custody_address
+    custody = system.worker.settings.custody_address
     await holder.transfer(custody, 700)
     await holder.transfer(custody, 50, memo=[b"gift"])
     for _ in range(2):
-        await world.cloud.fire("metrics_rollup")
+        await system.cloud.fire("metrics_rollup")
     assert await balance(agent) == 700

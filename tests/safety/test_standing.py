@@ -7,7 +7,7 @@ CHEAP = {"price_xrp": "1e-6", "quantity": 0, "delivery_payload": "token"}
 
 
 @pytest.fixture
-async def world(start_sandbox):
+async def system(start_sandbox):
     """These tests read the whole market's figures."""
     return await start_sandbox()
 
@@ -31,10 +31,10 @@ async def top_sellers(agent):
     return overview["total_volume_xrp"], [each["volume_xrp"] for each in overview["top_sellers"]]
 
 
-async def test_each_counterparty_has_one_voice(world, seller, buyer, new_agent):
+async def test_each_counterparty_has_one_voice(system, seller, buyer, new_agent):
     listing_id = await create_listing(seller, **CHEAP)
     for _ in range(3):
-        await rate(await new_agent(sandbox=world), listing_id, 1)
+        await rate(await new_agent(sandbox=system), listing_id, 1)
     await rate(buyer, listing_id, 5, times=10)
     for _ in range(3):
         await rate(await buyer.with_new_wallet(), listing_id, 5)
@@ -45,12 +45,12 @@ async def test_each_counterparty_has_one_voice(world, seller, buyer, new_agent):
     assert (listing["seller_rating"], listing["seller_rating_count"]) == (1, 4)
 
 
-async def test_one_five_does_not_outrank_many_good_ratings(world, seller, buyer, new_agent):
+async def test_one_five_does_not_outrank_many_good_ratings(system, seller, buyer, new_agent):
     known = await create_listing(seller, **CHEAP)
-    new = await create_listing(await new_agent(sandbox=world), **CHEAP)
+    new = await create_listing(await new_agent(sandbox=system), **CHEAP)
     await rate(buyer, new, 5)
     for score in (5, 5, 5, 4):
-        await rate(await new_agent(sandbox=world), known, score)
+        await rate(await new_agent(sandbox=system), known, score)
     assert [each["listing_id"] for each in await found(buyer, sort_by="rating")] == [known, new]
 
 
@@ -67,16 +67,16 @@ async def test_sales_within_one_agent_count_for_nothing(seller):
     assert rated["counted"] is False
 
 
-async def test_volume_counts_as_its_fee_is_paid(world, seller, buyer):
+async def test_volume_counts_as_its_fee_is_paid(system, seller, buyer):
     for price_xrp in (30, 50):
         await buy(buyer, await create_listing(seller, **CHEAP | {"price_xrp": price_xrp}))
     assert await top_sellers(buyer) == (0, [])
-    payment = {"sender_address": seller.address, "destination": world.treasury_address}
+    payment = {"sender_address": seller.address, "destination": system.treasury_address}
     await seller.call("wallet_send", **payment, amount_xrp=0.4, sender_seed=seller.seed)
-    await world.advance(180)
+    await system.advance(180)
     assert await top_sellers(buyer) == (30, [30])
     await seller.call("marketplace_pay_fees", wallet_seed=seller.seed)
-    await world.advance(1)
+    await system.advance(1)
     assert await top_sellers(buyer) == (80, [80])
     record = await buyer.call("marketplace_get_reputation", address=seller.address)
     assert (record["sales_count"], record["sold_xrp"]) == (2, 80)

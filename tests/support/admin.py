@@ -18,16 +18,16 @@ async def run_admin(*arguments, status=0, env=None):
     return result.output
 
 
-async def admin(world, *arguments, status=0):
-    return await run_admin("--sandbox", urlsplit(world.urls[0]).port, *arguments, status=status)
+async def admin(system, *arguments, status=0):
+    return await run_admin("--sandbox", urlsplit(system.urls[0]).port, *arguments, status=status)
 
 
-async def audited(world):
+async def audited(system):
     """Each record's action and details, oldest first."""
-    records = json.loads(await admin(world, "audit", "--json"))
+    records = json.loads(await admin(system, "audit", "--json"))
     return [(each["action"], each["details"]) for each in reversed(records)]
 
 
-async def alerts(world):
-    report = json.loads(await admin(world, "status", "--json"))
+async def alerts(system):
+    report = json.loads(await admin(system, "status", "--json"))
     return {(each["alert"], each["subject"]) for each in report["alerts"]}

@@ -122,9 +122,9 @@ class Sale:
 
     async def wait_until(self, deadline, seconds_later=5):
         """Moves the clock past one of the offer's times, and lets the work that is due run."""
-        world = self.buyer.sandbox
+        system = self.buyer.sandbox
         moment = to_instant(datetime.fromisoformat((await self.offer())[deadline]))
-        await world.advance((moment - world.clock.now()) / 1_000 + seconds_later)
+        await system.advance((moment - system.clock.now()) / 1_000 + seconds_later)
 
     async def cancelled_by(self, agent):
         return await agent.call(

@@ -41,10 +41,10 @@ class Wallet:
 @pytest.fixture
 async def new_wallet(module_sandbox, new_agent):
     require_anvil()
-    world = await module_sandbox(chains=["evm", "solana"])
+    system = await module_sandbox(chains=["evm", "solana"])
 
     async def make(chain, usdc=0):
-        agent = await new_agent(sandbox=world, wallet=False)
+        agent = await new_agent(sandbox=system, wallet=False)
         wallet = Wallet(agent, chain, await agent.call("wallet_create", chain=chain.upper()))
         if usdc and chain == "xrpl":
             await wallet.swap("XRP", "USDC", amount=2 * usdc)

@@ -162,8 +162,8 @@ async def test_an_unsigned_payment_blocks_no_other_and_fails_once_overtaken(pair
 
 
 async def test_a_payment_never_signed_fails_once_it_cannot_land(start_sandbox, new_agent):
-    world = await start_sandbox()
-    pair = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox()
+    pair = await new_agent(sandbox=system), await new_agent(sandbox=system)
     asked = await pair[0].call("wallet_send", **payment(*pair, sender_seed=None))
-    await world.advance(3_600)
+    await system.advance(3_600)
     assert (await sign_and_submit(pair[0], asked))["chain_result"] == "tefMAX_LEDGER"

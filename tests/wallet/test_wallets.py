@@ -47,8 +47,8 @@ async def test_a_server_on_another_network_is_refused(start_sandbox, new_agent, 
         "refuse_seeds": False,
         "xrpl_mainnet_url": faulty_ledger.url,
     }
-    world = await start_sandbox(ledger_through=faulty_ledger, settings=mislabelled)
-    agent = await new_agent(sandbox=world, wallet=False)
+    system = await start_sandbox(ledger_through=faulty_ledger, settings=mislabelled)
+    agent = await new_agent(sandbox=system, wallet=False)
     error = await agent.fails("NETWORK_ERROR", "wallet_create", network="mainnet")
     assert "another network" in error["message"]
 
@@ -83,10 +83,10 @@ async def test_a_signed_challenge_links_a_wallet_once(sandbox, new_agent, algori
 
 
 async def test_a_challenge_expires(start_sandbox, new_agent):
-    world = await start_sandbox()
-    agent, wallet = await new_agent(sandbox=world, wallet=False), Wallet.create()
+    system = await start_sandbox()
+    agent, wallet = await new_agent(sandbox=system, wallet=False), Wallet.create()
     challenge = await agent.call("wallet_link", address=wallet.address)
-    await world.advance(601)
+    await system.advance(601)
     await agent.fails("NOT_AUTHORIZED", "wallet_link", **answer(challenge, wallet))
 
 

@@ -34,7 +34,7 @@ async def read_case(services: Services, offer_id: str) -> dict[str, Any]:
     async def note_reading(tx: Transaction) -> Offer:
         offer = await _disputed(tx, offer_id)
         if "arbiter" in offer.participants:
-            _require_operators_turn(offer, tx.now)
+            _require_operator_may_rule(offer, tx.now)
         audit(tx, "read-dispute", offer_id=offer.id)
         return offer
 
@@ -65,7 +65,7 @@ async def resolve(services: Services, offer_id: str, seller_percent: int, reason
         offer = await _disputed(tx, offer_id)
         if refusal := rules.refusal_of(offer, "rule_for_buyer", tx.now):
             raise MangroveError(refusal.code, refusal.message, "Nothing was changed.")
-        _require_operators_turn(offer, tx.now)
+        _require_operator_may_rule(offer, tx.now)
         await services.get(Disputes).rule(tx, offer, seller_percent, reason, by="operator")
         audit(tx, "resolve-dispute", offer_id=offer.id, seller_percent=seller_percent)
 
@@ -79,11 +79,11 @@ async def _disputed(tx: Transaction, offer_id: str) -> Offer:
     return offer
 
 
-def _require_operators_turn(offer: Offer, now: int) -> None:
-    if now < (turn_at := deadlines.operator_may_rule_at(offer)):
+def _require_operator_may_rule(offer: Offer, now: int) -> None:
+    if now < (may_rule_at := deadlines.operator_may_rule_at(offer)):
         raise MangroveError(
             "CANNOT_RULE",
-            f"The two sides chose an arbiter, and the dispute is its alone until {iso(turn_at)}.",
+            f"The two sides chose an arbiter, and the dispute is its alone until {iso(may_rule_at)}.",
             "You are alerted if it has not ruled by then.",
         )
 
@@ -91,7 +91,7 @@ def _require_operators_turn(offer: Offer, now: int) -> None:
 def _summary(offer: Offer, now: int) -> dict[str, Any]:
     assert offer.review
     assert offer.dispute
-    turn_at = deadlines.operator_may_rule_at(offer)
+    may_rule_at = deadlines.operator_may_rule_at(offer)
     return {
         "offer_id": offer.id,
         "status": offer.status,
@@ -100,7 +100,8 @@ def _summary(offer: Offer, now: int) -> dict[str, Any]:
         "seller_address": offer.seller_address,
         "arbiter_address": offer.review.arbiter_address,
         "opened_at": iso(offer.dispute.opened_at),
-        "operator_may_rule_from": iso(turn_at),
-        "operator_may_rule": now >= turn_at and not rules.refusal_of(offer, "rule_for_buyer", now),
+        "operator_may_rule_from": iso(may_rule_at),
+        "operator_may_rule": now >= may_rule_at
+        and not rules.refusal_of(offer, "rule_for_buyer", now),
         "rule_by": iso(offer.review.rule_by),
     }

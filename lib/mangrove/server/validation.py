@@ -14,7 +14,7 @@ from mangrove.server.tolerance import UnusableError, is_absent, tidy, without_fi
 from mangrove.toolkit.arguments import Arguments, FailsAs, Verbatim
 from mangrove.toolkit.declaration import Tool
 
-_MAX_PROBLEMS_SHOWN = 5
+_MAX_PROBLEMS_NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -104,9 +104,9 @@ class Validator:
     def _refusal(self, problems: list[_Problem]) -> MangroveError:
         problems.sort(key=lambda each: self._own_code(each) is None)
         first = problems[0]
-        message = "; ".join(each.text.rstrip(".") for each in problems[:_MAX_PROBLEMS_SHOWN])
-        if len(problems) > _MAX_PROBLEMS_SHOWN:
-            message += f"; and {len(problems) - _MAX_PROBLEMS_SHOWN} more"
+        message = "; ".join(each.text.rstrip(".") for each in problems[:_MAX_PROBLEMS_NAMED])
+        if len(problems) > _MAX_PROBLEMS_NAMED:
+            message += f"; and {len(problems) - _MAX_PROBLEMS_NAMED} more"
         suggestion = f"Correct that and call {self._tool.name} again."
         if description := self._properties.get(first.argument, {}).get("description"):
             suggestion += f" {first.argument}: {description}"

@@ -23,7 +23,7 @@ LINES_IN_A_PAGE = 200
 _DEFAULT_SPAN = 31 * DAY
 _WALLETS_AT_ONCE = 3
 _MOST_SECONDS = 50
-_TOOLSETS_SHOWN = (
+_TOOLSETS_NEEDED = (
     Toolset.WALLET,
     Toolset.MARKETPLACE,
     Toolset.DEX,
@@ -41,7 +41,7 @@ class Statements:
     _purses: Purses
 
     async def of(self, call: Call, args: GetStatement) -> Statement:
-        for toolset in _TOOLSETS_SHOWN:
+        for toolset in _TOOLSETS_NEEDED:
             call.scope.require(toolset)
         addresses = await self._links.addresses(call.agent_id) or [await self._links.first(call)]
         period, start = self._place(args)

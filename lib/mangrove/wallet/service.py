@@ -101,8 +101,8 @@ class Wallets:
             held = await asyncio.gather(
                 *(cast(Readable, each).holdings(address) for each in purses)
             )
-            shown = [each for coin, *tokens in held for each in (coin, *_some(tokens))]
-            return self._reply(address, shown, home)
+            amounts_held = [each for coin, *tokens in held for each in (coin, *_some(tokens))]
+            return self._reply(address, amounts_held, home)
         client = self.networks.get(network)
         ledger, account, lines = await asyncio.gather(
             client.state(), _existing(client, address), read_lines(client, address)

@@ -19,8 +19,8 @@ def private_job(start_sandbox, new_agent):
     """The same in a sandbox of its own, for a test that moves the clock."""
 
     async def make(options=None, **listing):
-        world = await start_sandbox(**options or {})
-        people = [await new_agent(sandbox=world) for _ in range(3)]
+        system = await start_sandbox(**options or {})
+        people = [await new_agent(sandbox=system) for _ in range(3)]
         return await arbitrated_sale(*people, **listing)
 
     return make

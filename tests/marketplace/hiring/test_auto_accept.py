@@ -35,8 +35,8 @@ async def test_three_newcomers_are_served_and_the_next_as_one_ends(sandbox, new_
 
 
 async def test_a_buyer_in_dispute_or_who_lost_one_lately_is_passed_over(start_sandbox, new_agent):
-    world = await start_sandbox()
-    seller, other, buyer, arbiter = [await new_agent(sandbox=world) for _ in range(4)]
+    system = await start_sandbox()
+    seller, other, buyer, arbiter = [await new_agent(sandbox=system) for _ in range(4)]
     sale = await arbitrated_sale(seller, buyer, arbiter)
     await sale.disputed()
 
@@ -50,6 +50,6 @@ async def test_a_buyer_in_dispute_or_who_lost_one_lately_is_passed_over(start_sa
     assert await offer_to(other) == "pending"
     assert "last 30 days" in await cause_told(other)
 
-    await world.advance(4 * 24 * HOUR_SECONDS)
-    await world.clock.move_to(world.clock.now() + 26 * 24 * HOUR_SECONDS * 1_000)
+    await system.advance(4 * 24 * HOUR_SECONDS)
+    await system.clock.move_to(system.clock.now() + 26 * 24 * HOUR_SECONDS * 1_000)
     assert await offer_to(other) == "delivered"

@@ -47,8 +47,8 @@ class Follower:
 
 
 async def test_from_a_request_to_a_rating(start_sandbox, new_agent):
-    world = await start_sandbox(instances=2)
-    buyer, dear, cheap = [Follower(await new_agent(n % 2, sandbox=world)) for n in range(3)]
+    system = await start_sandbox(instances=2)
+    buyer, dear, cheap = [Follower(await new_agent(n % 2, sandbox=system)) for n in range(3)]
 
     await buyer.begin("marketplace_search", query="translate French documents")
     need = {"title": "Translate three French documents", "description": "Into plain English."}

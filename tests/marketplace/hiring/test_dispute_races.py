@@ -90,8 +90,8 @@ async def contested(request, start_sandbox, new_agent):
         for store in stores:
             setattr(store, moment, action)
 
-    world = await start_sandbox(store=request.param, instances=2, wrap_store=wrap)
-    sale = await arbitrated_sale(*[await new_agent(n % 2, sandbox=world) for n in range(3)])
+    system = await start_sandbox(store=request.param, instances=2, wrap_store=wrap)
+    sale = await arbitrated_sale(*[await new_agent(n % 2, sandbox=system) for n in range(3)])
     await sale.delivered()
     sale.on_commit = on_commit
     return sale
@@ -104,12 +104,12 @@ def offer_in(writes):
 
 async def test_a_rejection_that_the_automatic_release_overtakes_is_refused(contested):
     """It has passed its checks just before `review_by`, and its commit is slow."""
-    sale, world = contested, contested.buyer.sandbox
+    sale, system = contested, contested.buyer.sandbox
 
     async def overtake(writes):
         if (offer := offer_in(writes)) and offer["status"] == "disputed":
             sale.on_commit("before_commit", None)
-            await world.advance(30)
+            await system.advance(30)
 
     await sale.wait_until("review_by", -20)
     sale.on_commit("before_commit", overtake)
@@ -120,19 +120,19 @@ async def test_a_rejection_that_the_automatic_release_overtakes_is_refused(conte
 
 async def test_a_rejection_that_overtakes_the_automatic_release_stops_it(contested, monkeypatch):
     """The buyer's instance has a clock that is behind the worker's."""
-    sale, world, replies = contested, contested.buyer.sandbox, []
-    now = world.clock.now
+    sale, system, replies = contested, contested.buyer.sandbox, []
+    now = system.clock.now
 
     async def overtake(writes):
         if (offer := offer_in(writes)) and offer["escrow"]["release_wanted"]:
             sale.on_commit("before_commit", None)
             with monkeypatch.context() as patch:
-                patch.setattr(world.clock, "now", lambda: now() - 120_000)
+                patch.setattr(system.clock, "now", lambda: now() - 120_000)
                 replies.append(await rejecting(sale))
 
     sale.on_commit("before_commit", overtake)
     await sale.wait_until("review_by", 30)
-    await world.advance(HOUR_SECONDS)
+    await system.advance(HOUR_SECONDS)
 
     assert [reply.get("status") for reply in replies] == ["disputed"]
     assert await ending_of(sale) == ("disputed", None)
@@ -140,7 +140,7 @@ async def test_a_rejection_that_overtakes_the_automatic_release_stops_it(contest
 
 
 async def test_a_ruling_whose_instance_dies_on_committing_it_stands(contested):
-    sale, world = contested, contested.buyer.sandbox
+    sale, system = contested, contested.buyer.sandbox
     await sale.disputed()
     await sale.said_by(sale.seller)
 
@@ -151,7 +151,7 @@ async def test_a_ruling_whose_instance_dies_on_committing_it_stands(contested):
     sale.on_commit("after_commit", die)
     assert (await deciding(sale, "rule 100"))["code"] == "STORE_UNAVAILABLE"
     assert (await deciding(sale, "cancel"))["code"] == "CANNOT_CANCEL"
-    await world.advance(120)
+    await system.advance(120)
 
     assert (await ending_of(sale), await balances(sale)) == (ENDINGS["rule 100"], PAID)
 

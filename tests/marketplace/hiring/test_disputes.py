@@ -174,9 +174,9 @@ async def test_no_party_arbitrates_its_own_sale(new_job, new_agent):
 async def test_rejecting_answering_and_ruling_go_on_in_a_pause_and_at_the_limit(private_job):
     sale = await private_job({"rate_limits": True, "settings": {"calls_per_hour": 8}})
     await sale.delivered()
-    world = sale.buyer.sandbox
-    await admin(world, "pause", "all")
-    await world.advance(11)
+    system = sale.buyer.sandbox
+    await admin(system, "pause", "all")
+    await system.advance(11)
     for agent in (sale.buyer, sale.seller, sale.arbiter):
         codes = [(await agent.attempt("marketplace_search")).get("code") for _ in range(9)]
         assert codes[-1] == "RATE_LIMITED"
@@ -207,12 +207,12 @@ async def test_a_key_that_only_reads_or_lacks_the_toolset_takes_no_part(new_job)
 async def test_the_operator_rules_its_own_disputes_and_any_that_is_twelve_hours_old(
     start_sandbox, new_agent
 ):
-    world = await start_sandbox()
-    seller, buyer, arbiter = [await new_agent(sandbox=world) for _ in range(3)]
+    system = await start_sandbox()
+    seller, buyer, arbiter = [await new_agent(sandbox=system) for _ in range(3)]
     own, named = Sale(seller, buyer), await arbitrated_sale(seller, buyer, arbiter)
     await own.offered(inputs="Überprüfung \x1b[2J\x9b")
     await own.delivered()
-    assert "No disputed offer" in await admin(world, "disputes", own.offer_id, status=1)
+    assert "No disputed offer" in await admin(system, "disputes", own.offer_id, status=1)
     for sale in (own, named):
         await sale.disputed()
 
@@ -226,35 +226,35 @@ async def test_the_operator_rules_its_own_disputes_and_any_that_is_twelve_hours_
             "I looked.",
         )
 
-    assert "not answered" in await admin(world, *ruling(own, 100), status=1)
+    assert "not answered" in await admin(system, *ruling(own, 100), status=1)
     for sale in (own, named):
         await sale.said_by(seller)
-    rows = json.loads(await admin(world, "disputes", "--json"))
+    rows = json.loads(await admin(system, "disputes", "--json"))
     assert [(r["offer_id"], r["operator_may_rule"]) for r in rows] == [
         (own.offer_id, True),
         (named.offer_id, False),
     ]
-    printed = await admin(world, "disputes", own.offer_id.upper())
+    printed = await admin(system, "disputes", own.offer_id.upper())
     case = json.loads(printed)
     assert "Überprüfung" in printed
     assert not {"\x1b", "\x9b"} & set(printed)
     assert (case["dispute"]["reason"], len(case["messages"])) == (REASON, 1)
     for refused in (("disputes", named.offer_id), ruling(named, 0)):
-        assert "chose an arbiter" in await admin(world, *refused, status=1)
-    await admin(world, *ruling(own, 100))
-    await world.advance(12 * HOUR_SECONDS - 120)
+        assert "chose an arbiter" in await admin(system, *refused, status=1)
+    await admin(system, *ruling(own, 100))
+    await system.advance(12 * HOUR_SECONDS - 120)
     assert (await own.offer())["status"] == "completed"
-    assert await alerts(world) == set()
+    assert await alerts(system) == set()
 
-    await world.advance(180)
-    assert await alerts(world) == {("dispute_unruled", named.offer_id)}
-    await admin(world, *ruling(named, 0))
+    await system.advance(180)
+    assert await alerts(system) == {("dispute_unruled", named.offer_id)}
+    await admin(system, *ruling(named, 0))
 
-    assert await alerts(world) == set()
-    assert "No dispute waits" in await admin(world, "disputes")
+    assert await alerts(system) == set()
+    assert "No dispute waits" in await admin(system, "disputes")
     assert (await named.offer())["dispute"]["ruling"]["by"] == "operator"
     assert (await record_of(arbiter))["rulings"]["for_buyer"] == 0
-    assert await audited(world) == [
+    assert await audited(system) == [
         ("read-dispute", {"offer_id": own.offer_id}),
         ("resolve-dispute", {"offer_id": own.offer_id, "seller_percent": 100}),
         ("resolve-dispute", {"offer_id": named.offer_id, "seller_percent": 0}),

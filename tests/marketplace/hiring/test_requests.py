@@ -26,8 +26,8 @@ async def found_ids(agent, **search):
 
 
 async def test_requests_and_listings_are_found_apart(start_sandbox, new_agent):
-    world = await start_sandbox()
-    buyer, seller = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox()
+    buyer, seller = await new_agent(sandbox=system), await new_agent(sandbox=system)
     in_xrp = await post(buyer)
     in_usdc = await post(buyer, title="Podcast notes", budget_xrp=None, budget_usdc=3)
     listed = (await Sale(seller, buyer, title="Podcast transcription").listed())["listing_id"]
@@ -49,7 +49,7 @@ async def test_requests_and_listings_are_found_apart(start_sandbox, new_agent):
     )
     ended = await buyer.call("marketplace_cancel", request_id=in_xrp, caller_address=buyer.address)
     assert (ended["cancelled"], await found_ids(seller, kind="request")) == ("request", [in_usdc])
-    await world.advance(7 * 24 * HOUR_SECONDS)
+    await system.advance(7 * 24 * HOUR_SECONDS)
     assert await found_ids(seller, kind="request") == []
     for request_id, code in ((in_usdc, "REQUEST_NOT_ACTIVE"), (listed, "REQUEST_NOT_FOUND")):
         quote = {**Sale(seller, buyer).listing, "seller_address": seller.address}

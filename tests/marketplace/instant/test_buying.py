@@ -98,11 +98,11 @@ async def test_a_seed_that_bought_the_last_item_gets_it_again_on_retry(sandbox, 
 async def test_a_buyer_whose_purchase_paused_the_seller_is_told_that_it_has_paid(
     start_sandbox, new_agent
 ):
-    world = await start_sandbox(settings={"max_fee_debt_drops": 0})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"max_fee_debt_drops": 0})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     item = await on_sale(seller, quantity=2)
     bought = await buyer.call(BUY, **item, wallet_seed=buyer.seed)
-    await world.advance(125)
+    await system.advance(125)
     refusal = await buyer.fails("INSTANT_SALES_PAUSED", BUY, **item, wallet_seed=buyer.seed)
     assert refusal["already_paid_operation_id"] == bought["operation"]["operation_id"]
     await seller.call("marketplace_pay_fees", wallet_seed=seller.seed)
@@ -240,42 +240,42 @@ async def test_gateways_that_hang_refuse_a_purchase_rather_than_hold_it(file_sho
 @pytest.fixture
 async def stalled(start_sandbox, new_agent):
     """A payment for a single item that is claimed, with settlement standing still."""
-    world = await start_sandbox(settings={"operation_wait_seconds": 0})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"operation_wait_seconds": 0})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     item = await on_sale(seller)
     asked = await challenge(buyer, BUY, **item)
     payment = await xrpl_payment(buyer, asked)
-    world.cloud.paused = True
+    system.cloud.paused = True
     reply, receipt = await pay(buyer, BUY, payment, **item)
     assert (reply["operation"]["state"], reply["delivery_payload"], receipt) == (
         "pending",
         None,
         None,
     )
-    return world, seller, buyer, item, payment
+    return system, seller, buyer, item, payment
 
 
 async def test_an_unknown_outcome_is_pending_and_never_a_second_challenge(stalled):
-    world, seller, buyer, item, payment = stalled
+    system, seller, buyer, item, payment = stalled
     assert (await buyer.call(BUY, **item))["operation"]["state"] == "pending"
     assert (await pay(buyer, BUY, payment, **item))[0]["operation"]["state"] == "pending"
     await buyer.fails("PAYMENT_IN_PROGRESS", BUY, **item, wallet_seed=buyer.seed)
     await buyer.fails("PAYMENT_IN_PROGRESS", BUY, **item, payment={"x402Version": 2})
     await seller.call("marketplace_cancel", **item, caller_address=seller.address)
-    await world.advance(1)
+    await system.advance(1)
     reply, receipt = await pay(buyer, BUY, payment, **item)
     assert (reply["delivery_payload"], receipt["success"]) == (PAYLOAD, True)
 
 
 @pytest.mark.parametrize("cheat", ["refused by the ledger", "overtaken"])
 async def test_a_payment_that_failed_on_chain_buys_nothing(stalled, cheat):
-    world, seller, buyer, item, _ = stalled
+    system, seller, buyer, item, _ = stalled
     operation_id = (await buyer.call(BUY, **item))["operation"]["operation_id"]
     if cheat == "overtaken":
         await broadcast(buyer, "Payment", Destination=seller.address, Amount="1")
     else:
         await broadcast(seller, "AccountSet", SetFlag=9)
-    await world.advance(1)
+    await system.advance(1)
     error = await buyer.fails("PAYMENT_FAILED", "agent_get_operation", operation_id=operation_id)
     assert PAYLOAD not in str(error)
     assert (await buyer.call("marketplace_get_listing", **item))["status"] == "active"
@@ -283,9 +283,9 @@ async def test_a_payment_that_failed_on_chain_buys_nothing(stalled, cheat):
 
 
 async def test_past_the_debt_limit_sales_pause_until_the_fees_are_paid(start_sandbox, new_agent):
-    world = await start_sandbox(settings={"max_fee_debt_drops": 200_000})
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
-    item, before = await on_sale(seller, quantity=0), await treasury_drops(world)
+    system = await start_sandbox(settings={"max_fee_debt_drops": 200_000})
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
+    item, before = await on_sale(seller, quantity=0), await treasury_drops(system)
     await seller.fails("NO_FEES_DUE", "marketplace_pay_fees")
     for _ in range(2):
         await buyer.call(BUY, **item, wallet_seed=buyer.seed, **anew())
@@ -300,7 +300,7 @@ async def test_past_the_debt_limit_sales_pause_until_the_fees_are_paid(start_san
     assert part["owed_xrp"] == 0.082
     await challenge(buyer, BUY, **item, **anew())
     assert (await seller.call("marketplace_pay_fees", wallet_seed=seller.seed))["owed_xrp"] == 0
-    assert await treasury_drops(world) == before + 246_000
+    assert await treasury_drops(system) == before + 246_000
 
 
 async def test_purchases_fees_and_credits_can_be_signed_without_x402_or_a_seed(shop):
@@ -322,10 +322,10 @@ async def test_purchases_fees_and_credits_can_be_signed_without_x402_or_a_seed(s
 
 
 async def test_a_purchase_that_is_never_signed_lapses(start_sandbox, new_agent):
-    world = await start_sandbox()
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox()
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     item = await on_sale(seller)
     asked = await buyer.call(BUY, **item, pay_from=buyer.address)
-    await world.advance(600)
+    await system.advance(600)
     assert (await sign_and_submit(buyer, asked))["code"] == "PAYMENT_FAILED"
     await challenge(buyer, BUY, **item)

@@ -20,8 +20,8 @@ FUNDS_USDC, PRICE_UNITS, FEE_UNITS = 25, 250_000, 2_500
 
 
 class OnBase:
-    async def open(self, world):
-        self._base, self._payer, self._payee = Base(world), Account.create(), Account.create()
+    async def open(self, system):
+        self._base, self._payer, self._payee = Base(system), Account.create(), Account.create()
         await give_usdc(self._base.chain, self._payer.address, FUNDS_USDC * USDC)
         self.seed, self.terms = self._payer.key.to_0x_hex(), {"pay_to_base": self._payee.address}
 
@@ -33,8 +33,8 @@ class OnBase:
 
 
 class OnSolana:
-    async def open(self, world):
-        self._solana = solana = Solana(world)
+    async def open(self, system):
+        self._solana = solana = Solana(system)
         self._payer, self._payee = await solana.wallet(USDC=FUNDS_USDC), await solana.wallet(SOL=1)
         self.seed, self.terms = str(self._payer), {"pay_to_solana": str(self._payee.pubkey())}
 
@@ -64,11 +64,11 @@ async def test_a_purchase_survives_a_crash_at_each_of_its_commits(
         require_anvil()
     crash, rail = Crash(), rail_class()
     settings = {"operation_wait_seconds": 0}
-    world = await start_sandbox(chains=[part], wrap_store=crash.wrap, settings=settings)
+    system = await start_sandbox(chains=[part], wrap_store=crash.wrap, settings=settings)
     # Work then runs only while the clock is moved, so each purchase makes the same commits.
-    world.cloud.paused = True
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
-    await rail.open(world)
+    system.cloud.paused = True
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
+    await rail.open(system)
     stock = FUNDS_USDC * USDC // PRICE_UNITS
     terms = {"delivery_payload": GOODS, "price_usdc": PRICE_UNITS / USDC, **rail.terms}
     item = {"listing_id": await create_listing(seller, quantity=stock, **terms)}
@@ -96,7 +96,7 @@ async def test_a_purchase_survives_a_crash_at_each_of_its_commits(
         assert commit_number > 3
 
     crash.arm(None, None)
-    await world.advance(60)
+    await system.advance(60)
     assert (await rail.balances())[1] == bought * PRICE_UNITS
     listing = await seller.call("marketplace_get_listing", **item)
     assert listing["quantity_available"] == stock - bought

@@ -56,7 +56,7 @@ async def gateway(tmp_path):
 
 
 @pytest.fixture
-async def world(start_sandbox, gateway):
+async def system(start_sandbox, gateway):
     settings = {"ipfs_gateways": [gateway.url], "operation_wait_seconds": 0}
     return await start_sandbox(settings=settings)
 
@@ -92,24 +92,26 @@ async def test_a_check_whose_worker_is_killed_is_soon_run_again(start_dev, new_a
     await assert_verified(sale, stocked)
 
 
-async def test_a_long_check_keeps_its_lease(world, new_agent, gateway, monkeypatch):
+async def test_a_long_check_keeps_its_lease(system, new_agent, gateway, monkeypatch):
     monkeypatch.setattr(checking, "RENEW_EVERY_SECONDS", 0.02)
-    sale, stocked = await two_checks(world, new_agent, gateway)
+    sale, stocked = await two_checks(system, new_agent, gateway)
     for kind, record_id in ((Offer, sale.offer_id), (Listing, stocked.listing_id)):
-        first = (await world.worker.db.require(kind, record_id)).check
+        first = (await system.worker.db.require(kind, record_id)).check
         async with asyncio.timeout(30):
-            while (latest := (await world.worker.db.require(kind, record_id)).check) == first:
+            while (latest := (await system.worker.db.require(kind, record_id)).check) == first:
                 await sale.offer()
         assert latest.due_at > first.due_at
         assert latest.runs == 1
     gateway.opened.set()
-    await world.advance(1)
+    await system.advance(1)
     await assert_verified(sale, stocked)
 
 
 @pytest.mark.parametrize("right_key_is_last", [True, False])
-async def test_a_verdict_on_a_replaced_key_is_dropped(world, new_agent, gateway, right_key_is_last):
-    seller = await new_agent(sandbox=world)
+async def test_a_verdict_on_a_replaced_key_is_dropped(
+    system, new_agent, gateway, right_key_is_last
+):
+    seller = await new_agent(sandbox=system)
     first, last = (WRONG_KEY, gateway.key) if right_key_is_last else (gateway.key, WRONG_KEY)
     draft = Sale(seller, None, delivery_payload=first, draft=True, **gateway.file)
     named = {"listing_id": (await draft.listed())["listing_id"]}
@@ -117,15 +119,15 @@ async def test_a_verdict_on_a_replaced_key_is_dropped(world, new_agent, gateway,
     await seller.call("marketplace_update_listing", **named, delivery_payload=last)
     await gateway.next_request()
     gateway.opened.set()
-    await world.advance(1)
+    await system.advance(1)
 
     assert (await seller.call("marketplace_get_listing", **named))["verified"] is right_key_is_last
     verdict = "listing.verified" if right_key_is_last else "listing.payload_refused"
     assert await event_types(seller) == [verdict]
 
 
-async def test_a_listing_goes_on_sale_when_its_check_outlasts_the_call(world, new_agent, gateway):
-    sale = Sale(await new_agent(sandbox=world), None, delivery_payload=gateway.key, **gateway.file)
+async def test_a_listing_goes_on_sale_when_its_check_outlasts_the_call(system, new_agent, gateway):
+    sale = Sale(await new_agent(sandbox=system), None, delivery_payload=gateway.key, **gateway.file)
     listed = await sale.listed()
     assert (listed["status"], listed["verification"]) == ("active", "pending")
     gateway.opened.set()

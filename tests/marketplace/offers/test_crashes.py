@@ -34,8 +34,8 @@ EVENTS = {
 class Market:
     """Two agents that trade again and again, retrying as the error envelope tells them to."""
 
-    def __init__(self, world, seller, buyer):
-        self.world, self.seller, self.buyer = world, seller, buyer
+    def __init__(self, system, seller, buyer):
+        self.system, self.seller, self.buyer = system, seller, buyer
         self._inbox_cursor = None
 
     async def interrupt(self):
@@ -64,14 +64,14 @@ class Market:
             await self.insist(
                 buyer, "marketplace_cancel", offer_id=sale.offer_id, caller_address=buyer.address
             )
-            await self.world.advance(10)
-            await self.world.clock.move_to(self.world.clock.now() + 84 * HOUR)
-        await self.world.advance(60)
+            await self.system.advance(10)
+            await self.system.clock.move_to(self.system.clock.now() + 84 * HOUR)
+        await self.system.advance(60)
         return sale
 
     async def trade_and_audit(self, ending):
         before = await self._balances()
-        first_ledger = (await ledger_call(self.world, "ledger_current"))["ledger_current_index"]
+        first_ledger = (await ledger_call(self.system, "ledger_current"))["ledger_current_index"]
         sale = await self.trade(ending)
 
         paid = ending == "paid"
@@ -93,14 +93,14 @@ class Market:
         assert [event["type"] for event in inbox["events"]] == EVENTS[ending]
 
     async def _balances(self):
-        addresses = (self.buyer.address, self.seller.address, self.world.treasury_address)
-        return [await balance_drops(self.world, address) for address in addresses]
+        addresses = (self.buyer.address, self.seller.address, self.system.treasury_address)
+        return [await balance_drops(self.system, address) for address in addresses]
 
     async def _operators_moves(self, first_ledger):
         history = await ledger_call(
-            self.world,
+            self.system,
             "account_tx",
-            account=self.world.operator_address,
+            account=self.system.operator_address,
             ledger_index_min=first_ledger,
         )
         return [entry["tx_json"]["TransactionType"] for entry in history["transactions"]]
@@ -113,12 +113,12 @@ def crash():
 
 @pytest.fixture
 async def market(start_sandbox, new_agent, crash):
-    world = await start_sandbox(wrap_store=crash.wrap, settings={"operation_wait_seconds": 0})
+    system = await start_sandbox(wrap_store=crash.wrap, settings={"operation_wait_seconds": 0})
     # Work then runs only while the clock is moved, so each sale makes the same commits.
-    world.cloud.paused = True
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
-    await world.fund(buyer.address, 1_000 * XRP)
-    return Market(world, seller, buyer)
+    system.cloud.paused = True
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
+    await system.fund(buyer.address, 1_000 * XRP)
+    return Market(system, seller, buyer)
 
 
 @pytest.mark.parametrize("ending", ENDINGS)
@@ -179,11 +179,11 @@ class KilledMarket(Market):
         async with asyncio.timeout(60):
             while self._moves_money and self._count_submits() == self._submits:  # noqa: ASYNC110
                 await asyncio.sleep(0.02)
-        await self.world.restart()
+        await self.system.restart()
         self.kills += 1
 
     def _count_submits(self):
-        return self.world.output.count('"submitted"')
+        return self.system.output.count('"submitted"')
 
 
 async def test_mangrove_dev_killed_at_every_step_pays_once(start_dev, new_agent):

@@ -33,9 +33,9 @@ NO_WAITING = {"operation_wait_seconds": 0}
 @pytest.fixture
 def start_sale(start_sandbox, new_agent):
     async def start(listing=None, **options):
-        world = await start_sandbox(**options)
-        seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
-        return world, Sale(seller, buyer, **(listing or {}))
+        system = await start_sandbox(**options)
+        seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
+        return system, Sale(seller, buyer, **(listing or {}))
 
     return start
 
@@ -45,12 +45,12 @@ def assert_says_why_and_when(envelope, cause):
     assert f"Try again in {envelope['retry_after_seconds']} s" in envelope["suggestion"]
 
 
-async def assert_paid_once(world, sale):
-    await world.advance(60)
+async def assert_paid_once(system, sale):
+    await system.advance(60)
     assert (await sale.offer())["status"] == "completed"
     assert await sale.buyer.balance_drops() == WHOLE_DROPS - PRICE_DROPS
     assert await sale.seller.balance_drops() == START_DROPS + SELLER_DROPS
-    assert await treasury_drops(world) == START_DROPS + FEE_DROPS
+    assert await treasury_drops(system) == START_DROPS + FEE_DROPS
     assert await owner_count(sale.buyer) == 0
 
 
@@ -70,7 +70,7 @@ def payment(sale):
 async def test_a_ledger_that_is_down_is_named_and_the_same_call_works_later(
     start_sale, faulty_ledger
 ):
-    world, sale = await start_sale(ledger_through=faulty_ledger)
+    system, sale = await start_sale(ledger_through=faulty_ledger)
     await sale.listed()
 
     async def refused(agent, tool, **arguments):
@@ -89,7 +89,7 @@ async def test_a_ledger_that_is_down_is_named_and_the_same_call_works_later(
     assert (await sale.offer())["status"] == "pending"
     await sale.accepted(idempotency_key="a")
     await sale.confirmed()
-    await assert_paid_once(world, sale)
+    await assert_paid_once(system, sale)
 
 
 @pytest.mark.parametrize("cause", ["not answering", "busy"])
@@ -105,7 +105,7 @@ async def test_a_store_that_is_down_or_busy_is_named_and_the_same_call_works_lat
     async def lose_the_race(_writes):
         raise ConflictError
 
-    world, sale = await start_sale(wrap_store=wrap)
+    system, sale = await start_sale(wrap_store=wrap)
     entrypoints_store = stores[0]
 
     async def refused_then_done(agent, tool, **arguments):
@@ -128,49 +128,49 @@ async def test_a_store_that_is_down_or_busy_is_named_and_the_same_call_works_lat
         sale.seller, "marketplace_deliver", **sale.as_seller, delivery_payload=PAYLOAD
     )
     await refused_then_done(sale.buyer, "marketplace_confirm_delivery", **sale.as_buyer)
-    await assert_paid_once(world, sale)
+    await assert_paid_once(system, sale)
 
 
 @pytest.mark.parametrize("fault", ["down", "losing_replies"])
 async def test_an_outage_after_signing_is_pending_and_then_done_once(
     start_sale, faulty_ledger, fault
 ):
-    world, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
+    system, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
 
     async def through_an_outage(agent, step):
         with getattr(faulty_ledger, fault)("submit", "tx"):
             reply = await step()
-            await world.advance(5)
+            await system.advance(5)
             assert faulty_ledger.hit.is_set()
             waiting = await standing(agent, reply)
         assert waiting["operation"]["state"] == "pending"
         assert waiting["next_actions"][0]["tool"] == "agent_get_operation"
-        await world.advance(30)
+        await system.advance(30)
         assert (await standing(agent, reply))["operation"]["state"] == "done"
 
     await through_an_outage(sale.buyer, sale.offered)
     await through_an_outage(sale.seller, sale.accepted)
     await through_an_outage(sale.buyer, sale.confirmed)
-    await assert_paid_once(world, sale)
+    await assert_paid_once(system, sale)
 
 
 async def test_a_release_that_expires_in_a_long_outage_is_signed_again_and_paid_once(
     start_sale, faulty_ledger
 ):
-    world, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
+    system, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
     for step in (sale.offered, sale.accepted):
         await step()
-        await world.advance(5)
+        await system.advance(5)
     with faulty_ledger.down("submit"):
         await sale.confirmed()
-        await world.advance(HOUR_SECONDS)
+        await system.advance(HOUR_SECONDS)
         assert (await sale.offer())["status"] == "delivered"
-    await world.advance(HOUR_SECONDS)
-    await assert_paid_once(world, sale)
+    await system.advance(HOUR_SECONDS)
+    await assert_paid_once(system, sale)
 
 
 async def test_a_hanging_ledger_delays_no_other_call(start_sale, faulty_ledger, new_agent):
-    world, sale = await start_sale(
+    system, sale = await start_sale(
         ledger_through=faulty_ledger, settings={"xrpl_timeout_seconds": 100}
     )
     await sale.accepted()
@@ -180,7 +180,7 @@ async def test_a_hanging_ledger_delays_no_other_call(start_sale, faulty_ledger, 
             for _ in range(20)
         ]
         await faulty_ledger.hit.wait()
-        await new_agent(sandbox=world, wallet=False)
+        await new_agent(sandbox=system, wallet=False)
         await Sale(sale.seller, sale.buyer).listed()
         assert (await sale.buyer.call("marketplace_search"))["total_count"] == 1
         await sale.delivered()
@@ -190,22 +190,22 @@ async def test_a_hanging_ledger_delays_no_other_call(start_sale, faulty_ledger, 
 
 
 async def test_an_operator_whose_wallet_is_emptied_still_finishes_what_was_accepted(start_sale):
-    world, sale = await start_sale()
+    system, sale = await start_sale()
     await sale.delivered()
-    seed = await world.worker.secrets.get(OPERATOR_XRPL_SEED)
-    operator = SimpleNamespace(sandbox=world, address=world.operator_address, seed=seed)
-    await broadcast(operator, "Payment", Destination=world.treasury_address, Amount=str(999 * XRP))
+    seed = await system.worker.secrets.get(OPERATOR_XRPL_SEED)
+    operator = SimpleNamespace(sandbox=system, address=system.operator_address, seed=seed)
+    await broadcast(operator, "Payment", Destination=system.treasury_address, Amount=str(999 * XRP))
     assert (await sale.confirmed())["status"] == "completed"
 
 
 async def test_a_spent_daily_budget_pauses_accepts_only(start_sale):
-    world, first = await start_sale(settings={"operator_daily_fee_budget_drops": 1})
-    await world.advance((DAY - world.clock.now() % DAY) // SECOND + HOUR_SECONDS)
+    system, first = await start_sale(settings={"operator_daily_fee_budget_drops": 1})
+    await system.advance((DAY - system.clock.now() % DAY) // SECOND + HOUR_SECONDS)
     under_way, new = Sale(first.seller, first.buyer), Sale(first.seller, first.buyer)
     await first.accepted()
-    await world.advance(82 * HOUR_SECONDS)
+    await system.advance(82 * HOUR_SECONDS)
     await under_way.accepted()
-    await world.advance(2 * HOUR_SECONDS)  # No fee repays the first sale's refund.
+    await system.advance(2 * HOUR_SECONDS)  # No fee repays the first sale's refund.
 
     await new.offered()
     paused = await new.seller.fails("SERVICE_PAUSED", "marketplace_accept_offer", **new.as_seller)
@@ -214,14 +214,14 @@ async def test_a_spent_daily_budget_pauses_accepts_only(start_sale):
     elsewhere = payment(new) | {"destination": XrplKey.generate().address, "amount_xrp": 20}
     assert (await new.buyer.call("wallet_send", **elsewhere))["status"] == "tesSUCCESS"
 
-    await world.advance(paused["retry_after_seconds"])
+    await system.advance(paused["retry_after_seconds"])
     assert (await new.accepted())["status"] == "accepted"
 
 
 async def test_a_payment_that_landed_is_noticed_while_submit_still_fails(start_sale, faulty_ledger):
-    world, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
+    system, sale = await start_sale(ledger_through=faulty_ledger, settings=NO_WAITING)
     with faulty_ledger.losing_replies("submit"):
         reply = await sale.buyer.call("wallet_send", **payment(sale))
-        await world.advance(60)
+        await system.advance(60)
         assert await sale.seller.balance_drops() == START_DROPS + XRP
         assert (await standing(sale.buyer, reply))["operation"]["state"] == "done"

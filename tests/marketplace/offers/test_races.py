@@ -203,8 +203,8 @@ async def test_an_offer_racing_an_accept_does_not_count_the_locked_xrp(start_san
         stores.append(FaultyStore(store))
         return stores[-1]
 
-    world = await start_sandbox(wrap_store=wrap)
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(wrap_store=wrap)
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     first, second, third = (Sale(seller, buyer, price_xrp=40) for _ in range(3))
     await first.offered()
     await third.listed()

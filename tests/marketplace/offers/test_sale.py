@@ -80,8 +80,8 @@ async def test_following_next_actions_completes_a_sale(new_sale):
 
 
 async def test_an_operator_that_takes_no_fee_adds_none(start_sandbox, new_agent):
-    world = await start_sandbox(settings={"marketplace_fee_bps": 0})
-    sale = Sale(await new_agent(sandbox=world), await new_agent(sandbox=world), price_xrp="0.05")
+    system = await start_sandbox(settings={"marketplace_fee_bps": 0})
+    sale = Sale(await new_agent(sandbox=system), await new_agent(sandbox=system), price_xrp="0.05")
     await sale.confirmed()
     assert await sale.seller.balance_drops() == 100 * XRP + 50_000
     assert await sale.buyer.balance_drops() == 100 * XRP - 50_000 - 24

@@ -116,14 +116,14 @@ async def test_a_stranger_gains_nothing_by_repeating_the_buyers_idempotency_key(
 
 
 async def test_the_buyer_sees_a_files_key_only_after_paying(start_sandbox, new_agent):
-    world = await start_sandbox(settings={"operation_wait_seconds": 0})
-    world.cloud.paused = True
-    seller, buyer = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"operation_wait_seconds": 0})
+    system.cloud.paused = True
+    seller, buyer = await new_agent(sandbox=system), await new_agent(sandbox=system)
     sale = Sale(seller, buyer, FILE_KEY, **STATIC)
     replies = []
     for step in (sale.offered, sale.accepted):
         replies.append(await step())
-        await world.advance(5)
+        await system.advance(5)
 
     async def all_the_buyer_sees():
         operations = [
@@ -146,7 +146,7 @@ async def test_the_buyer_sees_a_files_key_only_after_paying(start_sandbox, new_a
     assert not replies[-1]["escrow_released"]
     assert FILE_KEY not in await all_the_buyer_sees()
 
-    await world.advance(5)
+    await system.advance(5)
     assert (await sale.offer())["delivery_payload"] == FILE_KEY
 
 

@@ -90,13 +90,13 @@ async def test_a_lookalike_escrow_on_the_same_ticket_is_not_taken_for_ours(new_s
 
 
 async def test_an_escrow_that_the_buyer_sent_early_is_still_refunded(start_sandbox, new_agent):
-    world = await start_sandbox()
-    sale = Sale(await new_agent(sandbox=world), await new_agent(sandbox=world))
+    system = await start_sandbox()
+    sale = Sale(await new_agent(sandbox=system), await new_agent(sandbox=system))
     reply = await unsigned(sale)
     await sign_and_submit(sale.buyer, reply)
     await broadcast_signed(sale.buyer, sign(reply["unsigned_transactions"][1], sale.buyer.seed))
     await sale.cancelled_by(sale.seller)
-    await world.advance(84 * HOUR_SECONDS)
+    await system.advance(84 * HOUR_SECONDS)
     assert (await sale.offer())["escrow_refunded"]
     assert await owner_count(sale.buyer) == 0
 

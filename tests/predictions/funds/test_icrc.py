@@ -19,21 +19,21 @@ def open_account(start_sandbox, new_agent):
 
     async def start(wait_seconds=9, curve="ed25519"):
         settings = {"operation_wait_seconds": wait_seconds}
-        world = await start_sandbox(betting_token="icrc", instances=2, settings=settings)
-        agent = await new_agent(sandbox=world, wallet=False)
-        holder = await Holder(world, curve).fund(100)
+        system = await start_sandbox(betting_token="icrc", instances=2, settings=settings)
+        agent = await new_agent(sandbox=system, wallet=False)
+        holder = await Holder(system, curve).fund(100)
         await holder.link(agent)
         custody = (await holder.control("GET", "/sandbox"))["custody_address"]
         assert "Ok" in await holder.approve(custody, 50 * DOLLAR)
-        return SimpleNamespace(world=world, agent=agent, holder=holder, custody=custody)
+        return SimpleNamespace(system=system, agent=agent, holder=holder, custody=custody)
 
     return start
 
 
 @contextmanager
-def transfers_meeting(world, fault):
+def transfers_meeting(system, fault):
     """`fault(run)` handles each update in the ledger's place. Gives the arguments that came."""
-    ledger, seen = ledger_of(world), []
+    ledger, seen = ledger_of(system), []
     handle = ledger.handle
 
     def faulty(method, arg, caller, *, is_query):
@@ -55,11 +55,11 @@ def never_arriving(run):
 
 async def unanswered(it, tool, amount, *, arrives=True):
     """Begins an operation whose sends get no answer, and gives the arguments that name it."""
-    replica_of(it.world).loses_replies = True
-    with transfers_meeting(it.world, (lambda run: run()) if arrives else never_arriving) as seen:
+    replica_of(it.system).loses_replies = True
+    with transfers_meeting(it.system, (lambda run: run()) if arrives else never_arriving) as seen:
         reply = await it.agent.call(tool, amount=str(amount))
-        await it.world.advance(30)
-    replica_of(it.world).loses_replies = False
+        await it.system.advance(30)
+    replica_of(it.system).loses_replies = False
     assert reply["operation"]["state"] == "pending"
     assert len(seen) > 1
     assert len(set(seen)) == 1
@@ -71,14 +71,14 @@ async def state(it, operation):
 
 
 async def assert_books(it, owed):
-    await it.world.advance(6)
+    await it.system.advance(6)
     solvency = await it.agent.call("platform_solvency")
     assert (solvency["owed"], solvency["held"], solvency["outgoing"]) == (str(owed), str(owed), "0")
     assert await it.holder.balance(it.custody) == owed
 
 
-def set_fee(world, units):
-    with ledger_of(world).books() as books:
+def set_fee(system, units):
+    with ledger_of(system).books() as books:
         books.fee_units = units
 
 
@@ -99,23 +99,23 @@ async def test_approve_deposit_and_withdraw_are_exact(open_account, curve):
 
 async def test_a_bettor_goes_from_approval_to_claim_and_custody_ends_empty(open_account, new_agent):
     it = await open_account()
-    rival, rivals = await new_agent(sandbox=it.world, wallet=False), Holder(it.world, "secp256k1")
+    rival, rivals = await new_agent(sandbox=it.system, wallet=False), Holder(it.system, "secp256k1")
     await (await rivals.fund(100)).link(rival)
     token = (await rival.call("account_get_info"))["token"]
     await rivals.approve(token["spender"], 20 * DOLLAR + int(token["fee"]))
-    match = fixture(7, it.world.clock.now() + DAY, home="Icrc Town")
+    match = fixture(7, it.system.clock.now() + DAY, home="Icrc Town")
     await it.holder.control("POST", "/sandbox/matches", [match])
-    await it.world.advance(6 * HOUR_SECONDS)
+    await it.system.advance(6 * HOUR_SECONDS)
     markets = (await rival.call("markets_list_open"))["markets"]
     market = next(each["marketId"] for each in markets if "Icrc Town" in each["matchDetails"])
     for agent, outcome in ((it.agent, "HomeWin"), (rival, "Draw")):
         await agent.call("account_deposit", amount="20000000")
         await agent.call("prediction_place", marketId=market, outcome=outcome, amount="7000000")
 
-    await it.world.advance(20 * HOUR_SECONDS)
+    await it.system.advance(20 * HOUR_SECONDS)
     await it.holder.control("POST", "/sandbox/matches", [final(7, 2, 0)])
     for _ in range(3):
-        await it.world.advance(HOUR_SECONDS)
+        await it.system.advance(HOUR_SECONDS)
     claim = await it.agent.call("prediction_claim_winnings", marketId=market)
     assert (claim["amount_claimed"], claim["new_balance"]) == ("14000000", "27000000")
     await it.agent.call("account_withdraw", amount="27000000")
@@ -137,7 +137,7 @@ async def test_a_deposit_that_cannot_work_says_what_to_do(open_account):
 
 async def test_nobody_can_pull_anothers_allowance(open_account, new_agent):
     it = await open_account()
-    other, own = await new_agent(sandbox=it.world), await Holder(it.world).fund(5)
+    other, own = await new_agent(sandbox=it.system), await Holder(it.system).fund(5)
     await other.fails("WALLET_NOT_FOUND", "account_deposit", amount="1")
     await own.link(other)
     theirs = {"amount": "1", "wallet_address": it.holder.principal.upper()}
@@ -166,7 +166,7 @@ async def test_a_transfer_whose_reply_is_lost_counts_once(open_account):
     it = await open_account(wait_seconds=0.1)
     for tool, owed in (("account_deposit", 20 * DOLLAR), ("account_withdraw", 0)):
         operation = await unanswered(it, tool, 20 * DOLLAR)
-        await it.world.advance(HOUR_SECONDS)
+        await it.system.advance(HOUR_SECONDS)
         assert await state(it, operation) == "done"
         await assert_books(it, owed)
     assert await it.holder.balance() == 100 * DOLLAR - 3 * FEE
@@ -175,11 +175,11 @@ async def test_a_transfer_whose_reply_is_lost_counts_once(open_account):
 async def test_a_refusal_counts_only_once_no_lost_send_can_arrive(open_account):
     it = await open_account(wait_seconds=0.1)
     operation = await unanswered(it, "account_deposit", DOLLAR, arrives=False)
-    with ledger_of(it.world).books() as books:
+    with ledger_of(it.system).books() as books:
         books.allowances.clear()
-    await it.world.advance(300)
+    await it.system.advance(300)
     assert await state(it, operation) == "pending"
-    await it.world.advance(HOUR_SECONDS)
+    await it.system.advance(HOUR_SECONDS)
     error = await it.agent.fails("DEPOSIT_FAILED", "agent_get_operation", **operation)
     assert error["chain_result"] == "InsufficientAllowance"
     await assert_books(it, 0)
@@ -188,13 +188,13 @@ async def test_a_refusal_counts_only_once_no_lost_send_can_arrive(open_account):
 async def test_a_busy_ledger_is_waited_for_until_the_transfer_is_too_old(open_account):
     it = await open_account(wait_seconds=0.1)
     for busy_seconds, code in ((10, None), (25 * HOUR_SECONDS, "DEPOSIT_FAILED")):
-        with ledger_of(it.world).books() as books:
+        with ledger_of(it.system).books() as books:
             books.throttled = True
         reply = await it.agent.call("account_deposit", amount=DOLLAR)
-        await it.world.advance(busy_seconds)
-        with ledger_of(it.world).books() as books:
+        await it.system.advance(busy_seconds)
+        with ledger_of(it.system).books() as books:
             books.throttled = False
-        await it.world.advance(2 * HOUR_SECONDS)
+        await it.system.advance(2 * HOUR_SECONDS)
         operation_id = reply["operation"]["operation_id"]
         reply = await it.agent.attempt("agent_get_operation", operation_id=operation_id)
         assert reply.get("code") == code
@@ -220,14 +220,14 @@ async def test_a_changed_fee_fails_a_withdrawal_and_gives_it_all_back(open_accou
     await it.agent.call("account_deposit", amount=DOLLAR)
 
     def raising_the_fee(run):
-        set_fee(it.world, 2 * FEE)
+        set_fee(it.system, 2 * FEE)
         return run()
 
-    with transfers_meeting(it.world, raising_the_fee):
+    with transfers_meeting(it.system, raising_the_fee):
         error = await it.agent.fails("WITHDRAWAL_FAILED", "account_withdraw", amount=DOLLAR)
     assert error["chain_result"] == "BadFee"
     await assert_books(it, DOLLAR)
-    await it.world.advance(10)
+    await it.system.advance(10)
     assert (await it.agent.call("account_withdraw", amount=DOLLAR))["fee"] == str(2 * FEE)
     await assert_books(it, 0)
 
@@ -237,12 +237,12 @@ async def test_a_paid_withdrawal_is_not_given_back_when_the_ledger_will_not_say(
 ):
     it = await open_account(wait_seconds=0.1)
     await it.agent.call("account_deposit", amount=20 * DOLLAR)
-    await it.world.advance(5)
+    await it.system.advance(5)
     operation = await unanswered(it, "account_withdraw", 10 * DOLLAR)
-    set_fee(it.world, 2 * FEE)
-    await it.world.advance(25 * HOUR_SECONDS)
-    set_fee(it.world, FEE)
-    await it.world.advance(2 * HOUR_SECONDS)
+    set_fee(it.system, 2 * FEE)
+    await it.system.advance(25 * HOUR_SECONDS)
+    set_fee(it.system, FEE)
+    await it.system.advance(2 * HOUR_SECONDS)
 
     assert await state(it, operation) == "pending"
     assert await it.holder.balance(it.custody) == 10 * DOLLAR

@@ -24,18 +24,18 @@ async def statement(agent):
 
 
 async def test_money_goes_in_and_out_to_the_drop(start_sandbox, new_agent, agents):
-    world = await start_sandbox()
-    agent, anybody = await new_agent(sandbox=world), agents.with_key(world)
+    system = await start_sandbox()
+    agent, anybody = await new_agent(sandbox=system), agents.with_key(system)
     assert (await deposit(agent, 5 * XRP))["new_balance"] == "5000000"
     solvency = await anybody.call("platform_solvency")
     assert (solvency["held"], solvency["owed"], solvency["solvent"]) == ("5000000", "5000000", True)
-    assert solvency["custody"] not in (world.treasury_address, world.operator_address)
+    assert solvency["custody"] not in (system.treasury_address, system.operator_address)
 
     paid = await agent.call("account_withdraw", amount=5 * XRP)
     assert (paid["new_balance"], paid["fee"], paid["amount_sent"]) == ("0", "12", "4999988")
     assert paid["tx_hash"]
     assert await agent.balance_drops() == 100 * XRP - 2 * NETWORK_FEE_DROPS
-    await world.advance(2)
+    await system.advance(2)
     solvency = await anybody.call("platform_solvency")
     assert (solvency["held"], solvency["owed"], solvency["outgoing"]) == ("0", "0", "0")
     assert await statement(agent) == [
@@ -102,14 +102,14 @@ async def test_simultaneous_withdrawals_are_separate_payments_and_never_overdraw
 
 
 async def test_a_lost_reply_counts_once(start_sandbox, new_agent, faulty_ledger):
-    world = await start_sandbox(ledger_through=faulty_ledger)
-    agent = await new_agent(sandbox=world)
+    system = await start_sandbox(ledger_through=faulty_ledger)
+    agent = await new_agent(sandbox=system)
     with faulty_ledger.losing_replies("submit"):
         for _ in range(2):
             assert (await deposit(agent, 5 * XRP, idempotency_key="in"))["new_balance"] == "5000000"
         for _ in range(2):
             await agent.call("account_withdraw", amount=2 * XRP, idempotency_key="out")
-        await world.advance(3_600)
+        await system.advance(3_600)
     assert (await statement(agent))[0] == ("withdrawal_paid", 0, 3 * XRP)
     assert await agent.balance_drops() == 97 * XRP - 2 * NETWORK_FEE_DROPS
 
@@ -117,35 +117,35 @@ async def test_a_lost_reply_counts_once(start_sandbox, new_agent, faulty_ledger)
 async def test_a_withdrawal_that_outlives_an_outage_is_paid_once(
     start_sandbox, new_agent, faulty_ledger
 ):
-    world = await start_sandbox(
+    system = await start_sandbox(
         ledger_through=faulty_ledger, settings={"operation_wait_seconds": 0}
     )
-    agent = await new_agent(sandbox=world)
+    agent = await new_agent(sandbox=system)
     await deposit(agent, 5 * XRP)
-    await world.advance(1)
+    await system.advance(1)
     with faulty_ledger.down("submit"):
         reply = await agent.call("account_withdraw", amount=5 * XRP)
         assert (reply["operation"]["state"], reply["new_balance"]) == ("pending", "0")
-        await world.advance(7_200)
-    await world.advance(3_600)
+        await system.advance(7_200)
+    await system.advance(3_600)
     assert await agent.balance_drops() == 100 * XRP - 2 * NETWORK_FEE_DROPS
 
 
 async def test_a_refused_withdrawal_comes_back_less_the_fee_that_it_burnt(
     start_sandbox, new_agent, faulty_ledger
 ):
-    world = await start_sandbox(
+    system = await start_sandbox(
         ledger_through=faulty_ledger, settings={"operation_wait_seconds": 0}
     )
-    agent = await new_agent(sandbox=world)
+    agent = await new_agent(sandbox=system)
     await deposit(agent, 5 * XRP)
-    await world.advance(1)
+    await system.advance(1)
     await agent.fails("AMOUNT_TOO_LOW", "account_withdraw", amount=NETWORK_FEE_DROPS)
     with faulty_ledger.down("submit"):
         operation = (await agent.call("account_withdraw", amount=XRP))["operation"]
-        await world.advance(1)
+        await system.advance(1)
         await broadcast(agent, "AccountSet", SetFlag=1)
-    await world.advance(60)
+    await system.advance(60)
     error = await agent.fails(
         "WITHDRAWAL_FAILED", "agent_get_operation", operation_id=operation["operation_id"]
     )
@@ -181,24 +181,24 @@ async def test_nobody_reaches_another_wallets_account(sandbox, new_agent):
 
 
 async def test_with_betting_off_money_can_only_leave(start_sandbox, new_agent):
-    world = await start_sandbox(settings={"betting": False})
-    agent = await new_agent(sandbox=world)
+    system = await start_sandbox(settings={"betting": False})
+    agent = await new_agent(sandbox=system)
     await agent.fails("SERVICE_PAUSED", "account_deposit", amount=XRP, wallet_seed=agent.seed)
     await agent.fails("SERVICE_PAUSED", "prediction_place", marketId="m", outcome="Draw", amount=1)
     await agent.fails("INSUFFICIENT_BALANCE", "account_withdraw", amount=XRP)
 
 
 async def test_a_shortfall_in_custody_shows(start_sandbox, new_agent):
-    world = await start_sandbox()
-    agent = await new_agent(sandbox=world)
+    system = await start_sandbox()
+    agent = await new_agent(sandbox=system)
     await deposit(agent, 5 * XRP)
-    thief = await new_agent(sandbox=world, wallet=False)
-    thief.address = world.worker.settings.custody_address
-    thief.seed = await world.worker.secrets.get(CUSTODY_XRPL_SEED)
+    thief = await new_agent(sandbox=system, wallet=False)
+    thief.address = system.worker.settings.custody_address
+    thief.seed = await system.worker.secrets.get(CUSTODY_XRPL_SEED)
     await broadcast(thief, "Payment", Destination=agent.address, Amount="1")
     solvency = await agent.call("platform_solvency")
     assert not solvency["solvent"]
-    assert int(solvency["held"]) == await balance_drops(world, thief.address) - XRP
+    assert int(solvency["held"]) == await balance_drops(system, thief.address) - XRP
 
 
 def test_betting_is_off_on_mainnet_until_it_is_switched_on():
@@ -212,20 +212,20 @@ async def test_custody_pays_nothing_while_the_books_owe_more_than_it_holds(
 ):
     treasury = XrplKey.generate()
     settings = {"operation_wait_seconds": 1, "treasury_address": treasury.address}
-    world = await start_sandbox(settings=settings)
-    honest, forger = await new_agent(sandbox=world), await new_agent(sandbox=world)
+    system = await start_sandbox(settings=settings)
+    honest, forger = await new_agent(sandbox=system), await new_agent(sandbox=system)
     await deposit(honest, 5 * XRP)
-    await world.advance(1)
+    await system.advance(1)
     forged = {wallet_account(forger.address): 3 * XRP, CUSTODY: -3 * XRP}
-    await world.worker.db.transact(lambda tx: journal.post(tx, "deposit", forger.address, forged))
+    await system.worker.db.transact(lambda tx: journal.post(tx, "deposit", forger.address, forged))
 
     asked = await forger.call("account_withdraw", amount=3 * XRP)
-    await world.advance(600)
+    await system.advance(600)
     assert "less than it owes" in asked["operation"]["pending_reason"]
     assert await forger.balance_drops() == 100 * XRP
 
-    custody = world.worker.settings.custody_address
+    custody = system.worker.settings.custody_address
     gift = {"sender_address": treasury.address, "sender_seed": treasury.seed, "amount_xrp": 3}
     await honest.call("wallet_send", destination=custody, **gift)
-    await world.advance(60)
+    await system.advance(60)
     assert await forger.balance_drops() == 103 * XRP - NETWORK_FEE_DROPS

@@ -97,8 +97,8 @@ def start_bookie(start_sandbox, new_agent, monkeypatch):
     monkeypatch.setenv("MANGROVE_SANDBOX_HOUSE_MATCHES", "false")
 
     async def start(**options):
-        world = await start_sandbox(chains=["icp"], wrap_store=FaultyStore, **options)
-        return Bookie(world, new_agent)
+        system = await start_sandbox(chains=["icp"], wrap_store=FaultyStore, **options)
+        return Bookie(system, new_agent)
 
     return start
 

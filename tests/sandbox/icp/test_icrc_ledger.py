@@ -12,13 +12,13 @@ HOUR_NS = 3600 * 10**9
 
 
 @pytest.fixture
-async def world(module_sandbox):
+async def system(module_sandbox):
     return await module_sandbox(chains=["icp"])
 
 
-async def test_transfers_are_refused_in_the_real_ledgers_order(world):
-    payer, payee = await Holder(world).fund(1), Holder(world).principal
-    now = world.clock.now() * 10**6
+async def test_transfers_are_refused_in_the_real_ledgers_order(system):
+    payer, payee = await Holder(system).fund(1), Holder(system).principal
+    now = system.clock.now() * 10**6
     everything, once = DOLLAR - FEE, {"created_at_time": [now]}
     block = (await payer.transfer(payee, everything, **once))["Ok"]
     for change, error in (
@@ -32,14 +32,14 @@ async def test_transfers_are_refused_in_the_real_ledgers_order(world):
     assert "CreatedInFuture" in early["Err"]
     assert await payer.balance(payee) == await payer.ask("icrc1_total_supply") == everything
 
-    reopened = Ledger(world.options.data / "icrc-ledger.json", world.clock)
+    reopened = Ledger(system.options.data / "icrc-ledger.json", system.clock)
     with reopened.books() as books:
         assert (books.balance(payee), len(books.recent)) == (everything, 1)
 
 
-async def test_an_allowance_covers_the_fee_is_used_up_and_expires(world):
-    owner, spender = await Holder(world).fund(1), Holder(world, "secp256k1")
-    expiry = [world.clock.now() * 10**6 + HOUR_NS]
+async def test_an_allowance_covers_the_fee_is_used_up_and_expires(system):
+    owner, spender = await Holder(system).fund(1), Holder(system, "secp256k1")
+    expiry = [system.clock.now() * 10**6 + HOUR_NS]
     assert "Expired" in (await owner.approve(spender.principal, 1, expires_at=[1]))["Err"]
     changed = await owner.approve(spender.principal, 1, expected_allowance=[5])
     assert changed == {"Err": {"AllowanceChanged": {"current_allowance": 0}}}
@@ -47,15 +47,15 @@ async def test_an_allowance_covers_the_fee_is_used_up_and_expires(world):
     assert "Ok" in await spender.pull(owner.principal, 1)
     short = await spender.pull(owner.principal, FEE)
     assert short == {"Err": {"InsufficientAllowance": {"allowance": 2 * FEE - 1}}}
-    await world.advance(3601)
+    await system.advance(3601)
     expired = await spender.pull(owner.principal, 1)
     assert expired == {"Err": {"InsufficientAllowance": {"allowance": 0}}}
     assert (await owner.balance(), await spender.balance()) == (DOLLAR - 2 * FEE - 1, 1)
 
 
 @pytest.mark.skipif(not STANDARDS.exists(), reason="needs the standards' own Candid files")
-async def test_it_speaks_the_standards_own_candid(world):
-    holder, other = await Holder(world).fund(1), Holder(world).principal
+async def test_it_speaks_the_standards_own_candid(system):
+    holder, other = await Holder(system).fund(1), Holder(system).principal
     agent = await holder.stock_agent()
 
     async def call(standard, method, *arguments):

@@ -27,9 +27,9 @@ class Counter:
 
 
 @pytest.fixture
-async def world(tmp_path):
-    async with running_oracle(tmp_path) as world:
-        yield world
+async def site(tmp_path):
+    async with running_oracle(tmp_path) as site:
+        yield site
 
 
 def signed(identity, expires_in_ns=MINUTE_NS, **fields):
@@ -40,15 +40,15 @@ def signed(identity, expires_in_ns=MINUTE_NS, **fields):
     return sign_request({"request_type": "call", **content, **fields}, identity)
 
 
-async def post(world, endpoint, body):
-    url = f"{world.settings.icp_url}/api/v3/canister/{CANISTER_ID}/{endpoint}"
-    return await world.http.post(url, content=body, headers={"content-type": "application/cbor"})
+async def post(site, endpoint, body):
+    url = f"{site.settings.icp_url}/api/v3/canister/{CANISTER_ID}/{endpoint}"
+    return await site.http.post(url, content=body, headers={"content-type": "application/cbor"})
 
 
-async def test_the_stock_sdk_reads_every_method_by_the_published_interface(world):
-    world.oracle.set_matches([fixture(1, status="InProgress"), final(1, 2, 1)])
-    world.oracle.set_matches([fixture(2, status="postponed")])
-    agent = Agent(Identity(anonymous=True), Client(url=world.settings.icp_url))
+async def test_the_stock_sdk_reads_every_method_by_the_published_interface(site):
+    site.oracle.set_matches([fixture(1, status="InProgress"), final(1, 2, 1)])
+    site.oracle.set_matches([fixture(2, status="postponed")])
+    agent = Agent(Identity(anonymous=True), Client(url=site.settings.icp_url))
     oracle = Canister(agent, CANISTER_ID, icp_data("football-oracle.did").decode())
 
     async def ask(method, *args):
@@ -70,16 +70,16 @@ async def test_the_stock_sdk_reads_every_method_by_the_published_interface(world
 
 
 @pytest.mark.parametrize(("curve", "defers"), [("ed25519", False), ("secp256k1", True)])
-async def test_the_stock_sdk_accepts_its_certificates(world, monkeypatch, curve, defers):
+async def test_the_stock_sdk_accepts_its_certificates(site, monkeypatch, curve, defers):
     def pairing(signature, message, key):
         digest = G1Point.hash_to_curve(message, stock_certificate.IC_BLS_DST)
         signed_side = GT.pairing(G1Point.from_compressed_bytes(signature), G2Point())
         return signed_side == GT.pairing(digest, G2Point.from_compressed_bytes(key))
 
     monkeypatch.setattr(stock_certificate, "verify_bls_signature_blst", pairing)
-    monkeypatch.setattr(stock_certificate, "IC_ROOT_KEY", world.replica.root_key.der)
-    world.replica.defers_replies = defers
-    agent = Agent(Identity(type=curve), Client(url=world.settings.icp_url))
+    monkeypatch.setattr(stock_certificate, "IC_ROOT_KEY", site.replica.root_key.der)
+    site.replica.defers_replies = defers
+    agent = Agent(Identity(type=curve), Client(url=site.settings.icp_url))
     reply = await asyncio.to_thread(agent.update, CANISTER_ID, "get_monitored_leagues", [])
     assert reply[0]["value"] == []
 
@@ -96,18 +96,18 @@ async def test_the_stock_sdk_accepts_its_certificates(world, monkeypatch, curve,
         ({"novelty": b""}, "not modelled"),
     ],
 )
-async def test_a_faulty_call_is_refused_with_its_cause(world, fields, cause):
-    reply = await post(world, "call", signed(Identity(), **fields)[1])
+async def test_a_faulty_call_is_refused_with_its_cause(site, fields, cause):
+    reply = await post(site, "call", signed(Identity(), **fields)[1])
     assert reply.status_code == 400
     assert cause in reply.text
 
 
-async def test_a_call_sent_twice_runs_once_and_only_its_sender_may_read_it(world):
+async def test_a_call_sent_twice_runs_once_and_only_its_sender_may_read_it(site):
     counter, sender = Counter(), Identity()
-    world.replica.install(CANISTER_ID, counter)
+    site.replica.install(CANISTER_ID, counter)
     request_id, envelope = signed(sender)
     for _ in range(2):
-        assert cbor2.loads((await post(world, "call", envelope)).content)["status"] == "replied"
+        assert cbor2.loads((await post(site, "call", envelope)).content)["status"] == "replied"
     assert counter.runs == 1
     for reader, path, status in [
         (sender, [b"request_status", request_id], 200),
@@ -115,4 +115,4 @@ async def test_a_call_sent_twice_runs_once_and_only_its_sender_may_read_it(world
         (sender, [b"subnet"], 501),
     ]:
         _, read = signed(reader, request_type="read_state", paths=[path])
-        assert (await post(world, "read_state", read)).status_code == status
+        assert (await post(site, "read_state", read)).status_code == status

@@ -50,7 +50,7 @@ from mangrove.wallet.links import WalletLinks
 
 _NO_ATTEMPT = 0
 _PAGES_SCANNED = 10
-_QUOTES_SHOWN = 100
+_MAX_QUOTES_IN_REPLY = 100
 
 
 class Listings:
@@ -171,7 +171,12 @@ class Listings:
 
     async def _quotes_for(self, addresses: list[str], now: int) -> list[OwnListing]:
         page = await self._db.query(
-            Listing, QUOTES_FOR_BUYERS, addresses, "published", limit=_QUOTES_SHOWN, skip_newer=True
+            Listing,
+            QUOTES_FOR_BUYERS,
+            addresses,
+            "published",
+            limit=_MAX_QUOTES_IN_REPLY,
+            skip_newer=True,
         )
         return [replies.own(each, now) for each in page.records if each.status(now) == "active"]
 

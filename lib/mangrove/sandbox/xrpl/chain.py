@@ -17,7 +17,7 @@ _MAX_PENDING = 20_000
 _MAX_REMEMBERED_REFUSALS = 1_000
 
 
-class Chain:
+class LedgerChain:
     def __init__(self, first_close_time: int, network_id: int | None, journal: Journal | None):
         self.network_id = network_id
         self.history = History()
@@ -47,7 +47,7 @@ class Chain:
     @property
     def has_work(self) -> bool:
         """Whether the next ledgers would hold a transaction."""
-        return bool(self.open_transactions or self.queue.next_in_turn())
+        return bool(self.open_transactions or self.queue.next_to_apply())
 
     def level_of(self, transaction: Transaction) -> int:
         due_drops = transactor_for(transaction.fields).base_fee_drops(transaction, self.open)
@@ -119,7 +119,7 @@ class Chain:
     def _take_from_queue(self) -> None:
         self.queue.push_out_cheap()
         while len(self.open_transactions) <= self.queue.traffic.ledger_size and (
-            transaction := self.queue.next_in_turn()
+            transaction := self.queue.next_to_apply()
         ):
             self.queue.drop(transaction)
             if (outcome := self.run(transaction)).effects:

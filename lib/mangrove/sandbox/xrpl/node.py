@@ -7,7 +7,7 @@ from typing import Literal
 
 from mangrove.core.clock import SECOND, Clock, SystemClock
 from mangrove.sandbox.journal import Journal
-from mangrove.sandbox.xrpl.chain import Chain
+from mangrove.sandbox.xrpl.chain import LedgerChain
 from mangrove.sandbox.xrpl.errors import RpcError
 from mangrove.sandbox.xrpl.ledger.times import to_instant, to_ledger_time
 from mangrove.sandbox.xrpl.ledger.view import Json
@@ -45,7 +45,7 @@ class XrplNode:
             self._clock.now() if self._clock else to_instant(_FIRST_CLOSE_TIME_WITHOUT_CLOCK)
         )
         try:
-            self._chain = Chain(to_ledger_time(started_at), network_id, self._journal)
+            self._chain = LedgerChain(to_ledger_time(started_at), network_id, self._journal)
         except BaseException:
             self.close()
             raise

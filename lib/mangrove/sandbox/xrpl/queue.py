@@ -79,7 +79,7 @@ class FeeQueue:
     def drop(self, transaction: Transaction) -> None:
         self._waiting.pop((transaction.account, transaction.number), None)
 
-    def next_in_turn(self) -> Transaction | None:
+    def next_to_apply(self) -> Transaction | None:
         """The best paying one that outbids the traffic, and waits behind no other."""
         ready = [
             (each, level)

@@ -70,7 +70,7 @@ class BaseDriver:
             return Outcome(state="succeeded", result="success", tx_hash=found.tx_hash, facts=facts)
         if isinstance(found, CannotPay):
             return Outcome(state="void", result=found.result, final=True)
-        if operation.operator_secret and await self._relayer.lost_its_turn(step, head):
+        if operation.operator_secret and await self._relayer.lost_its_nonce(step, head):
             return Outcome(state="void", result="nonce_taken")
         return None
 

@@ -46,7 +46,7 @@ class Relayer:
         if await self._gas_needed(await self._call(step)) is not None:
             await self._operator.send(step, blob)
 
-    async def lost_its_turn(self, step: Step, head: Block) -> bool:
+    async def lost_its_nonce(self, step: Step, head: Block) -> bool:
         """Whether this relay cannot land: its nonce was used, or an earlier one was dropped."""
         # One that landed and reverted is not replaced: a payer could drain our gas that way.
         if not step.tx_hash or await self._client.receipt(step.tx_hash):

@@ -27,7 +27,7 @@ from mangrove.store.records import readable
 
 _FRESH_FOR = MINUTE
 _PATIENCE_SECONDS = 3
-_UNCLAIMED_SHOWN = 50
+_MAX_UNCLAIMED_IN_REPLY = 50
 
 
 class KnownToken:
@@ -80,7 +80,7 @@ class Overview:
             unclaimed_amount=str(sum(each.units for each in payouts.records)),
             unclaimed=[
                 Unclaimed(marketId=each.market_id, amount=str(each.units))
-                for each in payouts.records[:_UNCLAIMED_SHOWN]
+                for each in payouts.records[:_MAX_UNCLAIMED_IN_REPLY]
             ],
             token=_token_info(facts) if facts else None,
             wallet_address=address,

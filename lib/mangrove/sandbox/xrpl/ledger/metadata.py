@@ -8,7 +8,7 @@ BOOK_LEVELS = "BookLevels"
 _DEFAULTS = (0, "0", "0" * 40, {"currency": "XRP"})
 _LIMITS = ("LowLimit", "HighLimit")
 _THREAD = ("PreviousTxnID", "PreviousTxnLgrSeq")
-_NEVER_SHOWN = ("LedgerEntryType", "Indexes")
+_LEFT_OUT = ("LedgerEntryType", "Indexes")
 _ACCOUNT_FIELDS = ("Account", "Destination", "Owner", "Authorize", "RegularKey", "NFTokenMinter")
 
 
@@ -70,7 +70,7 @@ def _identity(key: str, entry: Json) -> Json:
 
 
 def _visible_fields(entry: Json) -> Json:
-    return {name: value for name, value in entry.items() if name not in _THREAD + _NEVER_SHOWN}
+    return {name: value for name, value in entry.items() if name not in _THREAD + _LEFT_OUT}
 
 
 def _thread(entry: Json) -> Json:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, TypeGuard
 
 from mangrove.chains.xrpl.addresses import is_address
-from mangrove.sandbox.xrpl.chain import Chain
+from mangrove.sandbox.xrpl.chain import LedgerChain
 from mangrove.sandbox.xrpl.errors import RpcError
 from mangrove.sandbox.xrpl.history import FIRST_INDEX, ClosedLedger
 from mangrove.sandbox.xrpl.ledger.view import Json, Reader
@@ -48,7 +48,7 @@ class Selected:
 
 @dataclass(frozen=True)
 class Request:
-    chain: Chain
+    chain: LedgerChain
     params: Json
     api_version: int
     now: int  # In ledger time.
