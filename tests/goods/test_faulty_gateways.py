@@ -15,7 +15,7 @@ from tests.support.goods import seal
 
 CAR = "application/vnd.ipld.car"
 AR = "ar://" + "A-_b" * 10 + "xyz"
-CID = Cid.of(b"hello system", 1, RAW)
+CID = Cid.of(b"hello world", 1, RAW)
 
 
 def sending(body, media_type=None):

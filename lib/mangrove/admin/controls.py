@@ -7,6 +7,7 @@ from mangrove.admin.audit import audit
 from mangrove.admin.reconcile.clearance import clear_custody
 from mangrove.agents.models import Agent
 from mangrove.agents.service import Agents
+from mangrove.chains.evm import addresses as evm
 from mangrove.chains.xrpl.addresses import is_address
 from mangrove.core.errors import invalid
 from mangrove.marketplace.listings.models import Listing
@@ -103,14 +104,15 @@ async def revoke_agent(services: Services, agent_id: str) -> tuple[int, int]:
 async def take_down(services: Services, name: str) -> int:
     """`name` is a listing's id or a seller's address. Gives the number of listings."""
     take_downs = services.get(TakeDowns)
+    name = evm.checksummed(name) if evm.is_address(name) else name
 
     async def work(tx: Transaction) -> str:
-        if is_address(name):
+        if is_address(name) or evm.is_address(name):
             audit(tx, "take-down", seller_address=name)
             return take_downs.order(tx, "seller", name)
         if await tx.get(Listing, name.lower()) is None:
             raise invalid(
-                "That is neither a listing's id nor an XRPL address.",
+                "That is neither a listing's id nor an address on the XRP Ledger or Base.",
                 "Copy listing_id or seller_address whole.",
             )
         audit(tx, "take-down", listing_id=name.lower())

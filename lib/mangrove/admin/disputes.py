@@ -55,21 +55,28 @@ async def read_case(services: Services, offer_id: str) -> dict[str, Any]:
     }
 
 
-async def resolve(services: Services, offer_id: str, seller_percent: int, reason: str) -> None:
+async def resolve(services: Services, offer_id: str, seller_percent: int, reason: str) -> str:
+    """Says where the money goes."""
     if not 0 < len(reason.strip()) <= MAX_WORDS_CHARACTERS:
         raise invalid(
             f"The reason must have 1 to {MAX_WORDS_CHARACTERS:,} characters.", "Both sides read it."
         )
 
-    async def work(tx: Transaction) -> None:
+    async def work(tx: Transaction) -> Offer:
         offer = await _disputed(tx, offer_id)
         if refusal := rules.refusal_of(offer, "rule_for_buyer", tx.now):
             raise MangroveError(refusal.code, refusal.message, "Nothing was changed.")
         _require_operator_may_rule(offer, tx.now)
         await services.get(Disputes).rule(tx, offer, seller_percent, reason, by="operator")
         audit(tx, "resolve-dispute", offer_id=offer.id, seller_percent=seller_percent)
+        return offer
 
-    await services.db.transact(work)
+    offer = await services.db.transact(work)
+    if seller_percent:
+        rest = "" if seller_percent == 100 else f" for {offer.sold_for.text}, and the rest refunded"
+        return f"The seller is being paid{rest}."
+    when = "now" if offer.backing_escrow.is_voidable else "at the escrow's deadline"
+    return f"The buyer is refunded {when}."
 
 
 async def _disputed(tx: Transaction, offer_id: str) -> Offer:
@@ -80,10 +87,10 @@ async def _disputed(tx: Transaction, offer_id: str) -> Offer:
 
 
 def _require_operator_may_rule(offer: Offer, now: int) -> None:
-    if now < (may_rule_at := deadlines.operator_may_rule_at(offer)):
+    if now < (ready_at := deadlines.operator_may_rule_at(offer)):
         raise MangroveError(
             "CANNOT_RULE",
-            f"The two sides chose an arbiter, and the dispute is its alone until {iso(may_rule_at)}.",
+            f"The two sides chose an arbiter, and the dispute is its alone until {iso(ready_at)}.",
             "You are alerted if it has not ruled by then.",
         )
 

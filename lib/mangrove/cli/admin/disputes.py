@@ -30,26 +30,26 @@ def disputes(
 def resolve_dispute(
     offer_id: str,
     seller_percent: Annotated[
-        int, typer.Option(min=0, max=100, help="100 pays the seller, and 0 refunds the buyer.")
+        int,
+        typer.Option(
+            min=0, max=100, help="100 pays the seller, and 0 the buyer. USDC can be split."
+        ),
     ],
     reason: Annotated[str, typer.Option(help="Both sides read it.")],
 ) -> None:
     """Rule on a dispute. This cannot be undone."""
     from mangrove.admin.disputes import resolve
 
-    with_deployment(lambda each: resolve(each, offer_id.strip().lower(), seller_percent, reason))
-    typer.echo(
-        "The seller is being paid."
-        if seller_percent
-        else "The buyer is refunded at the escrow's deadline."
-    )
+    offer_id = offer_id.strip().lower()
+    typer.echo(with_deployment(lambda each: resolve(each, offer_id, seller_percent, reason)))
 
 
 def _line(row: dict[str, Any]) -> str:
-    turn = "now" if row["operator_may_rule"] else f"from {row['operator_may_rule_from']}"
+    price = f"{row['amount_xrp']} XRP" if row["amount_xrp"] else f"{row['amount_usdc']} USDC"
+    when = "now" if row["operator_may_rule"] else f"from {row['operator_may_rule_from']}"
     return (
-        f"{row['offer_id']}  {row['amount_xrp']} XRP  arbiter: {row['arbiter_address'] or 'you'}  "
-        f"you may rule {turn}, until {row['rule_by']}"
+        f"{row['offer_id']}  {price}  arbiter: {row['arbiter_address'] or 'you'}  "
+        f"you may rule {when}, until {row['rule_by']}"
     )
 
 
