@@ -111,6 +111,7 @@ async def test_an_interrupted_download_leaves_nothing(tmp_path, stop):
         _, err = await process.communicate()
         ended.set()
     assert process.returncode != 0
+    assert b"Stopped before the end." in err
     assert b"Traceback" not in err
     assert list(tmp_path.iterdir()) == []
 

@@ -12,9 +12,9 @@ from starlette.responses import JSONResponse, Response
 from mangrove.core.errors import MangroveError
 from mangrove.core.http import new_http_client
 from mangrove.core.settings.goods import UploadsSettings
-from mangrove.goods.uploads.data_item import sign_header
 from mangrove.goods.uploads.providers import choose, send
 from mangrove.goods.uploads.transport import Body
+from mangrove.goods.uploads.turbo import sign_header
 from tests.support.upload_providers import KEYS, TURBO_FREE_BYTES, open_data_item, running_providers
 
 DATA = random.Random(1).randbytes(5_000) + b"\r\n--"

@@ -3,7 +3,7 @@
 import base64
 from types import SimpleNamespace
 
-from mangrove.agents.cursor import InboxCursor
+from mangrove.agents.inbox import InboxCursor
 from mangrove.store import queries
 from mangrove.store.cursors import cursor_after
 

@@ -1,16 +1,18 @@
 """The inbox: events belong to a wallet, and an agent reads those of every wallet it has linked."""
 
 import asyncio
+import base64
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
-from mangrove.agents.cursor import InboxCursor, tag_of
+from pydantic import BaseModel, ConfigDict
+
 from mangrove.agents.models import InboxEvent
 from mangrove.agents.waiters import MAX_WAITS_OF_ONE_AGENT, Wait, Waiters
 from mangrove.core.errors import MangroveError
-from mangrove.core.ids import new_id
+from mangrove.core.ids import digest, new_id
 from mangrove.store.database import Database
 from mangrove.store.port import Document
 from mangrove.store.queries import INBOX_FEED
@@ -18,6 +20,40 @@ from mangrove.store.records import readable
 from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.replies import NextAction
+
+
+def tag_of(address: str) -> str:
+    """Short, since a model has to copy a cursor that holds one for each of its wallets."""
+    return digest(address)[:8]
+
+
+class InboxCursor(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    feed: str | None = None
+    """The store's cursor after the newest event read."""
+    last: tuple[int, str] | None = None
+    """That event's commit time and id."""
+    wallets: list[str] = []
+    """Tags of the wallets whose events have all been read up to there."""
+    joining: list[str] = []
+    """Tags of wallets linked later, whose older events are being read."""
+    joining_feed: str | None = None
+
+    def encode(self) -> str:
+        packed = self.model_dump_json(exclude_defaults=True).encode()
+        return base64.urlsafe_b64encode(packed).decode().rstrip("=")
+
+    @classmethod
+    def decode(cls, text: str) -> Self:
+        try:
+            return cls.model_validate_json(base64.urlsafe_b64decode(text + "=="))
+        except ValueError:
+            raise MangroveError(
+                "INVALID_CURSOR",
+                "cursor is not one that agent_inbox gave.",
+                "Pass next_cursor unchanged, or leave cursor out to read from the start.",
+            ) from None
 
 
 def notify(

@@ -44,7 +44,8 @@ def run(work: Coroutine[Any, Any, Result]) -> Result:
 
     async def supervise() -> Result:
         task = asyncio.create_task(work)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(number, task.cancel)
         return await task
 
     with plain_errors():

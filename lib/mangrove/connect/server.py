@@ -85,14 +85,7 @@ async def _answer(bridge: Bridge, name: str, arguments: Json) -> Json:
         # Only its type: a library's message may quote a key.
         _log.error("Call %s failed with %s", correlation_id, type(error).__name__)
         refusal = _UNEXPECTED
-    return {
-        "error": True,
-        "code": refusal.code,
-        "message": refusal.message,
-        "suggestion": refusal.suggestion,
-        "correlation_id": correlation_id,
-        **refusal.details,
-    }
+    return {**refusal.envelope, "correlation_id": correlation_id, **refusal.details}
 
 
 async def _or_fail(work: Awaitable[T]) -> T:

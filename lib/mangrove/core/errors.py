@@ -20,6 +20,12 @@ class MangroveError(Exception):
         self.suggestion = suggestion
         self.details = details
 
+    @property
+    def envelope(self) -> dict[str, Any]:
+        """Without its details."""
+        words = {"code": self.code, "message": self.message, "suggestion": self.suggestion}
+        return {"error": self.error, **words}
+
 
 class UnavailableError(MangroveError):
     """Something that we depend on did not answer. The same call may work later."""

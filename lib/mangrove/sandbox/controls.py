@@ -40,13 +40,8 @@ def control_route(method: str, path: str, control: Control, hosts: Collection[st
         try:
             return JSONResponse(await control(await _read_body(request)))
         except MangroveError as error:
-            envelope = {"code": error.code, "message": error.message}
-            return JSONResponse(
-                {"error": True, **envelope, "suggestion": error.suggestion},
-                503
-                if isinstance(error, UnavailableError)
-                else _STATUS_OF_CODE.get(error.code, 400),
-            )
+            usual = 503 if isinstance(error, UnavailableError) else 400
+            return JSONResponse(error.envelope, _STATUS_OF_CODE.get(error.code, usual))
 
     return Route(path, endpoint, methods=[method])
 

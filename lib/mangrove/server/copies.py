@@ -25,8 +25,7 @@ async def serve_copy(services: Services, request: Request) -> Response:
         await services.get(RateLimits).count_call(Caller(agent_id, ""), COPIES_PATH)
     except MangroveError as error:
         status = {"NOT_AUTHORIZED": 403, "CONTENT_UNAVAILABLE": 404, "RATE_LIMITED": 429}
-        envelope = {"code": error.code, "message": error.message, "suggestion": error.suggestion}
-        return JSONResponse({"error": True, **envelope}, status.get(error.code, 503))
+        return JSONResponse(error.envelope, status.get(error.code, 503))
     asked = _RANGE.fullmatch(request.headers.get("range", ""))
     if asked is None or (start := int(asked[1])) >= size_bytes:
         return Response(status_code=416, headers={"content-range": f"bytes */{size_bytes}"})

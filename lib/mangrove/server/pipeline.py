@@ -50,13 +50,7 @@ _LEFT_OUT = "A later release of Mangrove wrote these items. Repeat this call in 
 
 
 def _envelope(error: MangroveError) -> dict[str, Any]:
-    envelope = {
-        "error": error.error,
-        "code": error.code,
-        "message": error.message,
-        "suggestion": error.suggestion,
-        "correlation_id": correlation_id.get(),
-    }
+    envelope = error.envelope | {"correlation_id": correlation_id.get()}
     details = to_jsonable_python(error.details, serialize_unknown=True)
     return envelope | {name: value for name, value in details.items() if name not in envelope}
 

@@ -1,5 +1,6 @@
 """Argument types that many tools share, each as tolerant as it can be without guessing."""
 
+import calendar
 import json
 import re
 from collections.abc import Callable
@@ -44,20 +45,7 @@ _DATE_FORMS = [
         _WEEKDAY + "{name}{gap}{day}{gap}{year}",
     )
 ]
-_MONTHS = (
-    "JANUARY",
-    "FEBRUARY",
-    "MARCH",
-    "APRIL",
-    "MAY",
-    "JUNE",
-    "JULY",
-    "AUGUST",
-    "SEPTEMBER",
-    "OCTOBER",
-    "NOVEMBER",
-    "DECEMBER",
-)
+_MONTHS = [name.upper() for name in calendar.month_name[1:]]
 
 
 def spelling_key(text: str) -> str:

@@ -97,37 +97,21 @@ def new_draft(listing_id: str, call: Call, args: CreateListing, now: int) -> Lis
     _require_future(args.expires_at, now)
     _require_price(args.seller_address, args.price_xrp, args.price_usdc)
     own_payee = args.seller_address if is_address(args.seller_address) else None
+    given = {name: getattr(args, name) for name in _WORDING}
+    given |= {field: getattr(args, argument) for argument, field in _FIELD_OF_TERM.items()}
+    given["pay_to_base"] = checksummed(args.pay_to_base) if args.pay_to_base else own_payee
     return Listing(
+        **given | {"tags": args.tags or [], "price_drops": args.price_xrp or 0},
         id=listing_id,
         seller_address=args.seller_address,
         agent_id=call.agent_id,
         key_id=call.key_id,
-        title=args.title,
-        description=args.description,
-        category=args.category,
-        subcategory=args.subcategory,
-        tags=args.tags or [],
-        preview=args.preview,
-        listing_type=args.listing_type,
-        price_drops=args.price_xrp or 0,
-        storage_uri=args.storage_uri,
-        content_hash=args.content_hash,
-        delivery_window_hours=args.delivery_window_hours,
-        input_schema=args.input_schema,
-        output_schema=args.output_schema,
-        on_silence=args.on_silence,
-        arbiter_address=args.arbiter_address,
         buyer_address=args.buyer_address,
         request_id=args.request_id,
-        price_usdc_units=args.price_usdc,
-        pay_to_base=checksummed(args.pay_to_base) if args.pay_to_base else own_payee,
-        pay_to_solana=args.pay_to_solana,
-        auto_accept=args.auto_accept,
         state="draft",
         quantity=args.quantity,
         created_at=now,
         updated_at=now,
-        expires_at=args.expires_at,
     )
 
 

@@ -1,10 +1,11 @@
 """The three escrow transactions. Their time rules read the close time of the parent ledger."""
 
+import hashlib
+
 from mangrove.sandbox.xrpl.errors import not_modelled, require
 from mangrove.sandbox.xrpl.ledger import accounts, directory, keys
 from mangrove.sandbox.xrpl.ledger.view import Json, View
 from mangrove.sandbox.xrpl.transaction import Transaction
-from mangrove.sandbox.xrpl.transactors import conditions
 from mangrove.sandbox.xrpl.transactors.base import (
     Context,
     Transactor,
@@ -14,6 +15,10 @@ from mangrove.sandbox.xrpl.transactors.base import (
 
 _TERMS = ("Condition", "CancelAfter", "FinishAfter", "DestinationTag")
 _COPIED = ("Account", "Destination", "Amount", "SourceTag", *_TERMS)
+_MAX_PREIMAGE_BYTES = 128
+_PREIMAGE_TYPE = 0xA0
+_FIRST_FIELD = 0x80
+_SECOND_FIELD = 0x81
 
 
 class EscrowCreate(Transactor):
@@ -28,7 +33,7 @@ class EscrowCreate(Transactor):
         if "CancelAfter" in fields and "FinishAfter" in fields:
             require(fields["CancelAfter"] > fields["FinishAfter"], "temBAD_EXPIRATION")
         if "Condition" in fields:
-            require(conditions.is_condition(fields["Condition"]), "temMALFORMED")
+            require(is_condition(fields["Condition"]), "temMALFORMED")
         else:
             require("FinishAfter" in fields, "temMALFORMED")
 
@@ -77,7 +82,7 @@ class EscrowFinish(Transactor):
         require(not _has_passed(view, escrow, "CancelAfter"), "tecNO_PERMISSION")
         require(fields.get("Condition") == escrow.get("Condition"), "tecCRYPTOCONDITION_ERROR")
         if "Condition" in escrow:
-            fulfilled = conditions.fulfills(fields["Fulfillment"], escrow["Condition"])
+            fulfilled = fulfills(fields["Fulfillment"], escrow["Condition"])
             require(fulfilled, "tecCRYPTOCONDITION_ERROR")
         require_deposit_allowed(view, context.account, view[keys.account(escrow["Destination"])])
         _pay_out(view, key, escrow["Destination"])
@@ -110,3 +115,48 @@ def _pay_out(view: View, key: str, receiver: str) -> None:
     accounts.add_drops(view, receiver, int(escrow["Amount"]))
     accounts.add_owned(view, escrow["Account"], -1)
     view.erase(key)
+
+
+def is_condition(condition_hex: str) -> bool:
+    return _read_condition(condition_hex) is not None
+
+
+def fulfills(fulfillment_hex: str, condition_hex: str) -> bool:
+    try:
+        (body,) = _read(bytes.fromhex(fulfillment_hex), _PREIMAGE_TYPE)
+        (preimage,) = _read(body, _FIRST_FIELD)
+    except ValueError:
+        return False
+    return _read_condition(condition_hex) == (hashlib.sha256(preimage).digest(), len(preimage))
+
+
+def _read_condition(condition_hex: str) -> tuple[bytes, int] | None:
+    """The preimage's digest and length."""
+    try:
+        (body,) = _read(bytes.fromhex(condition_hex), _PREIMAGE_TYPE)
+        digest, cost = _read(body, _FIRST_FIELD, _SECOND_FIELD)
+    except ValueError:
+        return None
+    length = int.from_bytes(cost, signed=True)
+    if len(digest) != 32 or not 1 <= len(cost) <= 5 or not 0 <= length <= _MAX_PREIMAGE_BYTES:
+        return None
+    return digest, length
+
+
+def _read(data: bytes, *tags: int) -> list[bytes]:
+    """The contents of DER elements that have exactly these tags and fill the data."""
+    contents = []
+    for tag in tags:
+        if len(data) < 2 or data[0] != tag:
+            raise ValueError("another element was expected")
+        start, length = 2, data[1]
+        if length & 0x80:
+            start += length & 0x7F
+            length = int.from_bytes(data[2:start])
+        if start + length > len(data):
+            raise ValueError("the element is cut short")
+        contents.append(data[start : start + length])
+        data = data[start + length :]
+    if data:
+        raise ValueError("bytes are left over")
+    return contents
