@@ -9,7 +9,7 @@ from mangrove.dex.adapter import Adapter
 from mangrove.dex.jupiter.adapter import Jupiter
 from mangrove.dex.jupiter.api import MAINNET_URL, JupiterApi
 from mangrove.dex.router import Router
-from mangrove.dex.swaps import Swaps
+from mangrove.dex.swaps import SWAP, Swaps
 from mangrove.dex.tools import Dex
 from mangrove.dex.uniswap.adapter import UniswapAdapter
 from mangrove.dex.uniswap.deployments import deployments
@@ -30,6 +30,7 @@ def build(services: Services) -> None:
     venues = Venues(adapters, settings.dex_timeout_seconds)
 
     swaps = Swaps(db, venues, get(WalletLinks), get(Operations), get(Debts))
+    get(Operations).register(SWAP, swaps)
     services.add(
         Dex(get(XrplNetworks), venues, Router(db, venues, get(WalletLinks), settings), swaps)
     )

@@ -23,8 +23,9 @@ from mangrove.marketplace.instant.service import InstantSales
 from mangrove.marketplace.listings.checking import Checker
 from mangrove.marketplace.listings.copies import DELETE_JOB, RETAIN_JOB, Copies
 from mangrove.marketplace.listings.ending import CLOSE_LISTING_JOB
+from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.listings.payees import Payees
-from mangrove.marketplace.listings.payloads import CHECK_LISTING_JOB, Payloads
+from mangrove.marketplace.listings.payloads import Payloads
 from mangrove.marketplace.listings.service import Listings
 from mangrove.marketplace.listings.succession import ANNOUNCE_SUCCESSOR_JOB
 from mangrove.marketplace.listings.taking_down import TAKE_DOWN_JOB, TakeDowns
@@ -38,7 +39,8 @@ from mangrove.marketplace.offers.challenges import Challenges
 from mangrove.marketplace.offers.counting import count_paid_sales
 from mangrove.marketplace.offers.disputes import Disputes
 from mangrove.marketplace.offers.jobs import Deliveries
-from mangrove.marketplace.offers.lifecycle import DELIVERY_JOB, Lifecycle
+from mangrove.marketplace.offers.lifecycle import Lifecycle
+from mangrove.marketplace.offers.models import Offer
 from mangrove.marketplace.offers.newcomers import NEXT_NEWCOMER_JOB
 from mangrove.marketplace.offers.offering import Offering
 from mangrove.marketplace.offers.parties import Parties
@@ -75,15 +77,16 @@ def build(services: Services) -> None:
     purchases = add(Purchases(db, links, get(Operations)))
     paid_copies = add(PaidCopies(db, files, purchases, sealer, settings.public_url))
     add(Goods(services.http, gateways, settings, paid_copies.find))
-    checker = add(Checker(db, gateways, copies, sealer))
+    checker = add(Checker(db, jobs, gateways, copies, sealer))
     payloads = add(Payloads(db, jobs, sealer, checker, copies, settings.operation_wait_seconds))
     payees = add(Payees(links, get(Payments), settings))
-    add(Listings(db, jobs, links, payloads, payees, embedder, settings))
+    limit = settings.max_active_listings
+    add(Listings(db, jobs, links, payloads, payees, embedder, settings.network, limit))
     add(Reputations(db, links, purchases, settings))
     add(Debts(db, jobs, settings))
     add(Lifecycle(db, jobs))
     services.job_handlers |= {
-        CHECK_LISTING_JOB: payloads.check,
+        Listing.check_job: payloads.check,
         RETAIN_JOB: Retention(db, jobs, copies).look,
         DELETE_JOB: copies.delete_blob,
         TAKE_DOWN_JOB: add(TakeDowns(db, jobs, links, get(Revocations))).run,
@@ -150,7 +153,7 @@ def _build_escrowed_sales(services: Services, gateways: Gateways) -> None:
     services.job_handlers |= {
         OFFER_JOB: settlement.look,
         NEXT_NEWCOMER_JOB: auto_accept.take_next,
-        DELIVERY_JOB: Deliveries(db, escrows, lifecycle, settlement, get(Checker)).run,
+        Offer.check_job: Deliveries(db, escrows, lifecycle, settlement, get(Checker)).run,
         CLOSE_LISTING_JOB: add(Cancelling(db, jobs, parties, settlement, wait)).close_listing,
     }
 

@@ -1,5 +1,7 @@
 """Executing a quote, once, on the operation path."""
 
+from dataclasses import dataclass
+
 from pydantic import SecretStr
 
 from mangrove.core.clock import iso, iso_or_none
@@ -27,23 +29,15 @@ SWAP = "dex.swap"
 _REQUOTE = "Call dex_get_quote for a new quote."
 
 
+@dataclass
 class Swaps(OperationHandler):
     toolset = Toolset.DEX
 
-    def __init__(
-        self,
-        db: Database,
-        venues: Venues,
-        links: WalletLinks,
-        operations: Operations,
-        debts: Debts,
-    ) -> None:
-        self._db = db
-        self._venues = venues
-        self._links = links
-        self._operations = operations
-        self._debts = debts
-        operations.register(SWAP, self)
+    _db: Database
+    _venues: Venues
+    _links: WalletLinks
+    _operations: Operations
+    _debts: Debts
 
     async def swap(
         self,

@@ -53,18 +53,12 @@ class Upload:
     provider: UploadProvider
 
 
+@dataclass
 class Goods:
-    def __init__(
-        self,
-        http: httpx.AsyncClient,
-        gateways: Gateways,
-        settings: UploadsSettings,
-        find_copy: FindCopy | None = None,
-    ) -> None:
-        self._find_copy = find_copy
-        self._http = http
-        self._gateways = gateways
-        self._settings = settings
+    _http: httpx.AsyncClient
+    _gateways: Gateways
+    _settings: UploadsSettings
+    _find_copy: FindCopy | None = None
 
     async def upload(
         self, content: bytes, provider: ProviderName | None, storage_api_key: str | None

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, cast
 
 import httpx
@@ -47,27 +48,14 @@ _NEW_SEED: dict[str, Callable[[], str]] = {
 }
 
 
+@dataclass
 class Wallets:
-    def __init__(
-        self,
-        networks: XrplNetworks,
-        links: WalletLinks,
-        linking: Linking,
-        purses: Purses,
-        http: httpx.AsyncClient,
-        settings: Settings,
-    ) -> None:
-        self.networks = networks
-        self.links = links
-        self.linking = linking
-        self._purses = purses
-        self._how_to_get_funds = settings.test_funds_note
-        self._home = settings.network
-        self._http = http
-        self._faucets = {
-            "testnet": settings.xrpl_testnet_faucet_url,
-            "devnet": settings.xrpl_devnet_faucet_url,
-        }
+    networks: XrplNetworks
+    links: WalletLinks
+    linking: Linking
+    _purses: Purses
+    _http: httpx.AsyncClient
+    _settings: Settings
 
     async def create(self, call: Call, chain: Chain, network: str | None) -> CreatedWalletReply:
         purse = self._purses.named(chain)
@@ -97,7 +85,7 @@ class Wallets:
     async def balance(self, address: str, chain: Chain | None, network: str | None) -> BalanceReply:
         purses, address = self._purses.holding(address, chain)
         if purses[0].chain != "xrpl":
-            home = self.networks.home(network or self._home).network
+            home = self.networks.home(network or self._settings.network).network
             held = await asyncio.gather(
                 *(cast(Readable, each).holdings(address) for each in purses)
             )
@@ -114,7 +102,7 @@ class Wallets:
             address=address,
             balances=[_holding(each) for each in held],
             is_funded=any(each.units for each in held),
-            how_to_get_funds=None if network == "mainnet" else self._how_to_get_funds,
+            how_to_get_funds=None if network == "mainnet" else self._settings.test_funds_note,
             network=network,
         )
 
@@ -153,7 +141,7 @@ class Wallets:
         )
 
     async def _fund(self, client: XrplClient, address: str) -> Account:
-        url = self._faucets[client.network]
+        url = getattr(self._settings, f"xrpl_{client.network}_faucet_url")
         try:
             return await faucet.fund(self._http, url, client, address, _FAUCET_SECONDS)
         except HttpError as error:

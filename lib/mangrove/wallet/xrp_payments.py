@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from mangrove.chains.signing import Intent
 from mangrove.chains.xrpl.addresses import ZERO_ADDRESS, read_x_address
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.chains.xrpl.models import LedgerState
@@ -37,6 +38,13 @@ def require_funds(terms: Terms | None, drops: int) -> Terms:
             _FUND,
         )
     return terms
+
+
+def paying(sender: str, destination: str, units: int, max_fee_drops: int) -> Intent:
+    """All that the signature of one payment may allow."""
+    return Intent(
+        account=sender, types=["Payment"], payments={destination: units}, max_fee=max_fee_drops
+    )
 
 
 async def require_deliverable(

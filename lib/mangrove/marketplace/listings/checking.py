@@ -4,17 +4,19 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from mangrove.core.clock import HOUR, MINUTE, SECOND
 from mangrove.core.errors import UnavailableError
 from mangrove.goods.gateways import Gateways
 from mangrove.goods.verdicts import Check
 from mangrove.marketplace.listings.copies import Copies
-from mangrove.marketplace.listings.models import Listing, PayloadCheck
+from mangrove.marketplace.listings.models import Checked, Listing, PayloadCheck
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
+from mangrove.tasks.jobs import Jobs
 from mangrove.toolkit.call import Call
 
 log = logging.getLogger(__name__)
@@ -36,14 +38,13 @@ _FIRST_POLL_SECONDS = 0.02
 _LONGEST_POLL_SECONDS = 0.4
 
 
-class Checked(Protocol):
-    """A listing or an offer."""
-
-    storage_uri: str | None
-    content_hash: str | None
-    sealed_payload: str | None
-    check: PayloadCheck
-    recheck: bool
+def save(jobs: Jobs, tx: Transaction, goods: Checked) -> None:
+    """Call after changing `goods.check`, so that its job follows."""
+    tx.save(goods)
+    if goods.check.due_at is None:
+        jobs.finish(tx, goods.check_job, goods.id)
+    else:
+        jobs.schedule(tx, goods.check_job, goods.id, goods.check.due_at)
 
 
 def begin(check: PayloadCheck, due_at: int | None) -> None:
@@ -66,14 +67,6 @@ def is_current(check: PayloadCheck, claimed: PayloadCheck) -> bool:
     return (check.attempt, check.runs) == (claimed.attempt, claimed.runs)
 
 
-def renew(check: PayloadCheck, claimed: PayloadCheck, now: int) -> bool:
-    """The lease is short, so that a dead worker's check is soon run again."""
-    if not is_current(check, claimed) or check.due_at is None:
-        return False
-    check.due_at = now + _LEASE
-    return True
-
-
 def conclude(goods: Checked, result: Check, now: int) -> None:
     """A file that could not be fetched or kept is tried again, unless that cannot change."""
     check = goods.check
@@ -89,7 +82,10 @@ def conclude(goods: Checked, result: Check, now: int) -> None:
 class Checker:
     """Listings and offers are limited apart, so that a flood of one cannot block the other."""
 
-    def __init__(self, db: Database, gateways: Gateways, copies: Copies, sealer: Sealer) -> None:
+    def __init__(
+        self, db: Database, jobs: Jobs, gateways: Gateways, copies: Copies, sealer: Sealer
+    ) -> None:
+        self._jobs = jobs
         self._copies = copies
         self._db = db
         self._gateways = gateways
@@ -109,20 +105,25 @@ class Checker:
         finally:
             running.remove(seller)
 
-    async def run(
-        self, goods: Checked, listing_id: str, renew_lease: Callable[[Transaction], Awaitable[None]]
-    ) -> Check:
+    async def run(self, goods: Checked, listing_id: str) -> Check:
         check = asyncio.create_task(self._check(goods, listing_id))
         try:
             while not (await asyncio.wait([check], timeout=RENEW_EVERY_SECONDS))[0]:
                 try:
-                    await self._db.transact(renew_lease)
+                    await self._db.transact(partial(self._renew_lease, goods))
                 except UnavailableError as error:
                     log.warning("a check's lease was not renewed", extra={"cause": error.message})
             return check.result()
         finally:
             check.cancel()
             await asyncio.wait([check])
+
+    async def _renew_lease(self, claimed: Checked, tx: Transaction) -> None:
+        """The lease is short, so that a dead worker's check is soon run again."""
+        goods = await tx.require(type(claimed), claimed.id)
+        if is_current(goods.check, claimed.check) and goods.check.due_at is not None:
+            goods.check.due_at = tx.now + _LEASE
+            save(self._jobs, tx, goods)
 
     async def _check(self, goods: Checked, listing_id: str) -> Check:
         assert goods.sealed_payload

@@ -44,6 +44,23 @@ class PayloadCheck(Stored):
         return self.attempt in self.refused_attempts
 
 
+class Checked(Record):
+    """A listing or an offer, with a key that a job checks against its file."""
+
+    check_job: ClassVar[str]
+
+    storage_uri: str | None = None
+    content_hash: str | None = None
+    sealed_payload: str | None = None
+    """What the buyer gets, sealed with the listing's id as context."""
+    verification: Verification | None = None
+    """Of `sealed_payload`, and None without one."""
+    check: PayloadCheck = Field(default_factory=PayloadCheck)
+    """Once an offer's delivery stands, its `due_at` is when to release with no confirmation."""
+    recheck: bool = False
+    """Its key was verified with no copy kept, so it is checked again before anything is paid."""
+
+
 class CheckAllowance(Record):
     """The keys that an agent has put on listings in one hour. Its id is the agent's."""
 
@@ -53,7 +70,7 @@ class CheckAllowance(Record):
     used: int = 0
 
 
-class Listing(Record):
+class Listing(Checked):
     """What a seller has for sale or, of the kind `request`, what a buyer wants.
 
     A request shares a listing's index, limit and ending. Its poster is in `seller_address` and its
@@ -62,6 +79,7 @@ class Listing(Record):
 
     collection: ClassVar[str] = "listings"
     format_version: ClassVar[int] = 2
+    check_job: ClassVar[str] = "check_listing"
 
     kind: ListingKind = "listing"
     seller_address: str
@@ -86,8 +104,6 @@ class Listing(Record):
     takes_over_stock: bool = False
     """Its quantity is what that listing has left at that moment."""
     replaced_by_id: str | None = None
-    storage_uri: str | None = None
-    content_hash: str | None = None
     delivery_window_hours: int
     input_schema: str | None = None
     output_schema: str | None = None
@@ -104,15 +120,8 @@ class Listing(Record):
     payees_checked: bool = True
     """False for a listing of format 1, whose Base payee may be a typo."""
     auto_accept: bool = False
-    sealed_payload: str | None = None
-    """What every buyer gets, sealed with the listing's id as context."""
-    verification: Verification | None = None
-    """Of `sealed_payload`, and None without one."""
-    recheck: bool = False
-    """Its key was verified once, and is checked again when somebody wants to buy."""
     publish_wanted: bool = False
     """A draft that goes on sale once its key has passed the check."""
-    check: PayloadCheck = Field(default_factory=PayloadCheck)
 
     state: Literal["draft", "published", "cancelled"]
     cancelled_as_draft: bool = False

@@ -16,7 +16,6 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 from mangrove.toolkit.call import Call
 
-CHECK_LISTING_JOB = "check_listing"
 MAX_CHECKS_PER_HOUR = 60
 
 _EVENT_OF_VERDICT = {
@@ -69,7 +68,7 @@ class Payloads:
             listing.verification = "pending"
         listing.recheck = False
         checking.begin(listing.check, tx.now if listing.verification == "pending" else None)
-        self._save(tx, listing)
+        checking.save(self._jobs, tx, listing)
 
     async def recheck_before_sale(self, call: Call, listing_id: str) -> None:
         """Check a key again if its file's copy is not there, and wait for the verdict."""
@@ -96,7 +95,7 @@ class Payloads:
     def begin_recheck(self, tx: Transaction, listing: Listing) -> None:
         listing.verification, listing.recheck = "pending", False
         checking.begin(listing.check, tx.now)
-        self._save(tx, listing)
+        checking.save(self._jobs, tx, listing)
 
     async def after_verdict(self, call: Call, listing_id: str, attempt: int) -> Listing:
         """The listing once that attempt has its verdict, if that comes within the call's time."""
@@ -130,9 +129,7 @@ class Payloads:
             claimed = await self._db.transact(lambda tx: self._claim(tx, listing_id, has_room))
             if claimed is None:
                 return
-            result = await self._checker.run(
-                claimed, listing_id, lambda tx: self._renew(tx, claimed)
-            )
+            result = await self._checker.run(claimed, listing_id)
         await self._db.transact(lambda tx: self._conclude(tx, claimed, result))
 
     async def _claim(self, tx: Transaction, listing_id: str, has_room: bool) -> Listing | None:
@@ -140,21 +137,16 @@ class Payloads:
         if listing.state == "cancelled":
             listing.check.due_at = None
         if not checking.is_due(listing.check, tx.now):
-            self._save(tx, listing)
+            checking.save(self._jobs, tx, listing)
             return None
         if not has_room:
             self._jobs.schedule(
-                tx, CHECK_LISTING_JOB, listing_id, tx.now + checking.RETRY_WHEN_BUSY
+                tx, Listing.check_job, listing_id, tx.now + checking.RETRY_WHEN_BUSY
             )
             return None
         checking.claim(listing.check, tx.now)
-        self._save(tx, listing)
+        checking.save(self._jobs, tx, listing)
         return listing
-
-    async def _renew(self, tx: Transaction, claimed: Listing) -> None:
-        listing = await tx.require(Listing, claimed.id)
-        if checking.renew(listing.check, claimed.check, tx.now):
-            self._save(tx, listing)
 
     async def _conclude(self, tx: Transaction, claimed: Listing, result: Check) -> None:
         listing = await tx.require(Listing, claimed.id)
@@ -171,14 +163,7 @@ class Payloads:
             listing.updated_at = tx.now
             event, data = _EVENT_OF_VERDICT[result.verdict], {"listing_id": listing.id}
             notify(tx, listing.seller_address, event, data, replies.seller_actions(listing, tx.now))
-        self._save(tx, listing)
-
-    def _save(self, tx: Transaction, listing: Listing) -> None:
-        tx.save(listing)
-        if listing.check.due_at is None:
-            self._jobs.finish(tx, CHECK_LISTING_JOB, listing.id)
-        else:
-            self._jobs.schedule(tx, CHECK_LISTING_JOB, listing.id, listing.check.due_at)
+        checking.save(self._jobs, tx, listing)
 
 
 async def _publish_unchecked(jobs: Jobs, tx: Transaction, listing_id: str) -> Listing:

@@ -1,12 +1,12 @@
 """Creating, reading and editing listings."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from pydantic import SecretStr
 
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
-from mangrove.core.settings import Settings
 from mangrove.marketplace.approaches import count_approach
 from mangrove.marketplace.listings import (
     fitting,
@@ -53,25 +53,16 @@ _PAGES_SCANNED = 10
 _MAX_QUOTES_IN_REPLY = 100
 
 
+@dataclass
 class Listings:
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        links: WalletLinks,
-        payloads: Payloads,
-        payees: Payees,
-        embedder: Embedder,
-        settings: Settings,
-    ) -> None:
-        self._db = db
-        self._links = links
-        self._network = settings.network
-        self._jobs = jobs
-        self._payees = payees
-        self._embedder = embedder
-        self._limit = settings.max_active_listings
-        self._payloads = payloads
+    _db: Database
+    _jobs: Jobs
+    _links: WalletLinks
+    _payloads: Payloads
+    _payees: Payees
+    _embedder: Embedder
+    _network: str
+    _limit: int
 
     async def create(self, call: Call, args: CreateListing) -> CreatedListing:
         await self._links.require(call, args.seller_address, self._network, args.seller_wallet_seed)

@@ -42,9 +42,7 @@ class Deliveries:
                 )
                 await self._db.transact(lambda tx: self._release(tx, offer_id, can_pay))
             else:
-                result = await self._checker.run(
-                    offer, offer.listing_id, lambda tx: self._renew(tx, offer)
-                )
+                result = await self._checker.run(offer, offer.listing_id)
                 await self._db.transact(lambda tx: self._conclude(tx, offer, result))
 
     async def _claim(self, tx: Transaction, offer_id: str, has_room: bool) -> Offer | None:
@@ -59,14 +57,7 @@ class Deliveries:
         elif is_due:
             offer.check.due_at = tx.now + checking.RETRY_WHEN_BUSY
         self._lifecycle.schedule_check(tx, offer)
-        tx.save(offer)
         return offer if is_due and has_room else None
-
-    async def _renew(self, tx: Transaction, claimed: Offer) -> None:
-        offer = await tx.require(Offer, claimed.id)
-        if checking.renew(offer.check, claimed.check, tx.now):
-            self._lifecycle.schedule_check(tx, offer)
-            tx.save(offer)
 
     async def _conclude(self, tx: Transaction, claimed: Offer, result: Check) -> None:
         offer = await tx.require(Offer, claimed.id)

@@ -27,8 +27,6 @@ from mangrove.store.queries import OFFERS_OF_LISTING
 from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
-DELIVERY_JOB = "delivery"
-
 _OUTCOME_OF_ENDING: dict[EndReason | None, DisputeOutcome] = {
     "seller_conceded": "won_by_buyer",
     "ruled_for_buyer": "won_by_buyer",
@@ -79,11 +77,7 @@ class Lifecycle:
                 assert_never(event)
 
     def schedule_check(self, tx: Transaction, offer: Offer) -> None:
-        """Call after changing `offer.check`."""
-        if offer.check.due_at is None:
-            self._jobs.finish(tx, DELIVERY_JOB, offer.id)
-        else:
-            self._jobs.schedule(tx, DELIVERY_JOB, offer.id, offer.check.due_at)
+        checking.save(self._jobs, tx, offer)
 
     async def _in_dispute(self, tx: Transaction, offer: Offer, event: rules.DisputeEvent) -> None:
         match event:

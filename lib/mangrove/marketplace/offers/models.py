@@ -2,13 +2,17 @@
 
 from typing import Any, ClassVar, Literal, assert_never, get_args
 
-from pydantic import Field, computed_field
+from pydantic import computed_field
 
 from mangrove.core.categories import Category
 from mangrove.core.money import Amount, Units
 from mangrove.core.stored import Stored
 from mangrove.escrow.models import Escrow
-from mangrove.marketplace.listings.models import Listing, ListingType, PayloadCheck, Verification
+from mangrove.marketplace.listings.models import (
+    Checked,
+    Listing,
+    ListingType,
+)
 from mangrove.marketplace.offers import formats
 from mangrove.marketplace.offers.terms import Dispute, Review, Terms
 from mangrove.marketplace.roles import ROLES, Participant, Role
@@ -68,19 +72,18 @@ class InstantPayment(Stored):
     tx_hash: str
 
 
-class Offer(Record):
+class Offer(Checked):
     """A deal between a buyer and a seller. Either `escrow` or `payment` holds its money's side."""
 
     collection: ClassVar[str] = "offers"
     format_version: ClassVar[int] = 3
+    check_job: ClassVar[str] = "delivery"
 
     listing_id: str
     listed_at: int
     listing_type: ListingType
     category: Category
     subcategory: str | None
-    storage_uri: str | None
-    content_hash: str | None
     terms: Terms | None = None
     """None in an offer of format 1."""
     review: Review | None = None
@@ -115,13 +118,6 @@ class Offer(Record):
     """The seller's address, while `auto_accept` has too many newcomers' sales to take this one."""
     is_newcomers: bool = False
     """It is one of those sales."""
-    verification: Verification | None = None
-    sealed_payload: str | None = None
-    check: PayloadCheck = Field(default_factory=PayloadCheck)
-    """Once the delivery stands, its `due_at` is when to release with no confirmation."""
-
-    recheck: bool = False
-    """Its key was verified with no copy kept, so it is checked again before anything is paid."""
     refused_releases: dict[str, Literal["mismatch", "unverified"]] = {}
     """Confirmations that waited for a verdict which forbade paying, by operation id."""
     fee_owed: bool = False

@@ -1,5 +1,7 @@
 """Deposits: credited once, by what the chain says was delivered."""
 
+from dataclasses import dataclass
+
 from mangrove.core.errors import invalid
 from mangrove.core.ids import new_id
 from mangrove.operations.claims import Claim
@@ -39,17 +41,14 @@ def operation_for(
     )
 
 
+@dataclass
 class Deposits(OperationHandler):
     toolset = Toolset.PREDICTIONS
 
-    def __init__(
-        self, db: Database, operations: Operations, token: Token, currency: Currency
-    ) -> None:
-        self._db = db
-        self._operations = operations
-        self._token = token
-        self._currency = currency
-        operations.register(DEPOSIT, self)
+    _db: Database
+    _operations: Operations
+    _token: Token
+    _currency: Currency
 
     async def begin(self, call: Call, wallet: Proof, units: int) -> str:
         operation_id, spend = new_id(), await self._currency.amount(units)

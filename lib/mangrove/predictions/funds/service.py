@@ -4,11 +4,11 @@ from mangrove.core.clock import iso
 from mangrove.operations.service import Operations
 from mangrove.predictions.bettors import Bettors
 from mangrove.predictions.funds.currency import Currency
-from mangrove.predictions.funds.deposits import Deposits
+from mangrove.predictions.funds.deposits import DEPOSIT, Deposits
 from mangrove.predictions.funds.replies import StatementLine, StatementReply
 from mangrove.predictions.funds.solvency import Solvency
 from mangrove.predictions.funds.token import Token
-from mangrove.predictions.funds.withdrawals import Withdrawals
+from mangrove.predictions.funds.withdrawals import WITHDRAWAL, Withdrawals
 from mangrove.predictions.ledger.models import Entry
 from mangrove.store.database import Database
 from mangrove.store.queries import STATEMENT
@@ -25,6 +25,8 @@ class Funds:
         self.deposits = Deposits(db, operations, token, self.currency)
         self.solvency = Solvency(db, token, network)
         self.withdrawals = Withdrawals(db, operations, token, self.currency, self.solvency)
+        operations.register(DEPOSIT, self.deposits)
+        operations.register(WITHDRAWAL, self.withdrawals)
 
     async def statement(self, address: str, limit: int, cursor: str | None) -> StatementReply:
         page = await self._db.query(

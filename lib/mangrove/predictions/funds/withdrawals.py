@@ -1,5 +1,7 @@
 """Withdrawals: reserved first, paid once, and given back only if they provably were not."""
 
+from dataclasses import dataclass
+
 from mangrove.agents.inbox import notify
 from mangrove.core.errors import MangroveError
 from mangrove.core.ids import new_id
@@ -25,23 +27,15 @@ from mangrove.toolkit.replies import NextAction
 WITHDRAWAL = "betting.withdrawal"
 
 
+@dataclass
 class Withdrawals(OperationHandler):
     toolset = Toolset.PREDICTIONS
 
-    def __init__(
-        self,
-        db: Database,
-        operations: Operations,
-        token: Token,
-        currency: Currency,
-        solvency: Solvency,
-    ) -> None:
-        self._solvency = solvency
-        self._db = db
-        self._operations = operations
-        self._token = token
-        self._currency = currency
-        operations.register(WITHDRAWAL, self)
+    _db: Database
+    _operations: Operations
+    _token: Token
+    _currency: Currency
+    _solvency: Solvency
 
     async def begin(self, call: Call, wallet: Proof, units: int) -> str:
         """The chain's fee comes out of `units`, so that a whole balance can be withdrawn."""

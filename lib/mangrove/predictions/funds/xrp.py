@@ -2,7 +2,6 @@
 
 import asyncio
 
-from mangrove.chains.signing import Intent
 from mangrove.chains.xrpl import transactions
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.chains.xrpl.networks import XrplNetworks
@@ -16,7 +15,7 @@ from mangrove.operations.xrpl.sequences import read_terms, sequenced
 from mangrove.predictions.funds.token import TokenFacts, Transfer
 from mangrove.secrets.port import CUSTODY_XRPL_SEED
 from mangrove.store.transaction import Transaction
-from mangrove.wallet.xrp_payments import require_deliverable, require_funds
+from mangrove.wallet.xrp_payments import paying, require_deliverable, require_funds
 
 
 class XrpToken:
@@ -73,12 +72,7 @@ class XrpToken:
         payment = await sequenced(tx, terms, operation_id, body, signed=wallet.key is not None)
         return Transfer(
             Step(name="deposit", transaction=payment, built_at_height=terms.ledger.index),
-            Intent(
-                account=wallet.address,
-                types=["Payment"],
-                payments={self._custody: units},
-                max_fee=self._max_fee_drops,
-            ),
+            paying(wallet.address, self._custody, units, self._max_fee_drops),
         )
 
     async def withdrawal(
@@ -94,12 +88,7 @@ class XrpToken:
             raise MangroveError("WITHDRAWAL_FAILED", error.message, advice) from None
         return Transfer(
             Step(name="withdrawal", transaction=transactions.payment(address, units)),
-            Intent(
-                account=self._custody,
-                types=["Payment"],
-                payments={address: units},
-                max_fee=fee_units,
-            ),
+            paying(self._custody, address, units, fee_units),
             CUSTODY_XRPL_SEED,
         )
 

@@ -6,6 +6,7 @@ not raised. Any other failure is, once every other market has had its turn.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 
 from mangrove.core.clock import DAY
@@ -45,26 +46,19 @@ class _Failures:
             raise ExceptionGroup("some markets could not be updated", self._errors)
 
 
+@dataclass
 class OracleSync:
-    def __init__(
-        self,
-        db: Database,
-        source: Source,
-        lifecycle: Lifecycle,
-        health: FeedHealth,
-        horizon_days: int,
-    ) -> None:
-        self._db = db
-        self._source = source
-        self._lifecycle = lifecycle
-        self._health = health
-        self._horizon = horizon_days * DAY
+    _db: Database
+    _source: Source
+    _lifecycle: Lifecycle
+    _health: FeedHealth
+    _horizon_days: int
 
     async def sync_fixtures(self) -> None:
         """Open markets for new matches, and follow those that moved or were called off."""
         now, failures = self._db.clock.now(), _Failures()
         try:
-            matches = await self._source.fixtures(now - DAY, now + self._horizon)
+            matches = await self._source.fixtures(now - DAY, now + self._horizon_days * DAY)
         except Exception as error:
             await self._health.note(fixtures_failure=report_failure(error))
             return

@@ -5,7 +5,6 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from mangrove.chains.signing import Intent
 from mangrove.chains.xrpl import amounts, transactions
 from mangrove.chains.xrpl.client import XrplClient
 from mangrove.chains.xrpl.guard import MAX_TRANSFER_RATE
@@ -18,7 +17,7 @@ from mangrove.operations.xrpl.driver import CHAIN
 from mangrove.operations.xrpl.sequences import Terms, read_terms, sequenced
 from mangrove.store.transaction import Transaction
 from mangrove.wallet.purses.port import Draft, Transfer, bad_destination, short_of
-from mangrove.wallet.xrp_payments import require_deliverable, require_funds
+from mangrove.wallet.xrp_payments import paying, require_deliverable, require_funds
 
 
 class XrplPurse:
@@ -56,13 +55,8 @@ class XrplPurse:
         if cost_units > units:
             body["SendMax"] = amounts.to_amount(asset.id, cost_units)
         payment = await sequenced(tx, terms, operation_id, body, signed=sender.key is not None)
-        intent = Intent(
-            account=sender.address,
-            types=["Payment"],
-            payments={transfer.destination: units},
-            token=None if asset == XRP else asset.id,
-            max_fee=self._max_fee_drops,
-        )
+        intent = paying(sender.address, transfer.destination, units, self._max_fee_drops)
+        intent.token = None if asset == XRP else asset.id
         step = Step(name="payment", transaction=payment, built_at_height=terms.ledger.index)
         return Draft(step, intent, cost_units)
 

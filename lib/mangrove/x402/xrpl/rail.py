@@ -19,7 +19,7 @@ from mangrove.operations.port import Driver
 from mangrove.operations.xrpl.sequences import Terms, read_terms, sequenced
 from mangrove.store.transaction import Transaction
 from mangrove.wallet.chains.xrpl import keys_from
-from mangrove.wallet.xrp_payments import require_deliverable, require_funds
+from mangrove.wallet.xrp_payments import paying, require_deliverable, require_funds
 from mangrove.x402.port import Bill, Payment
 from mangrove.x402.xrpl import rules
 
@@ -102,10 +102,7 @@ class XrplRail:
         return terms
 
     def _intent(self, payer: str, bill: Bill) -> Intent:
-        payments = {bill.pay_to: bill.units}
-        return Intent(
-            account=payer, types=["Payment"], payments=payments, max_fee=self._max_fee_drops
-        )
+        return paying(payer, bill.pay_to, bill.units, self._max_fee_drops)
 
     def _payment(self, transaction: ChainTransaction, signed: Signed | None, index: int) -> Payment:
         step = Step(name="payment", transaction=transaction, built_at_height=index)
