@@ -12,8 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from mangrove.core.errors import UnavailableError
 from mangrove.core.settings import Settings
 from mangrove.secrets.secret_manager import SecretManager
-from mangrove.x402.coinbase import CoinbaseKey
-from mangrove.x402.facilitator import RemoteFacilitator
+from mangrove.x402.facilitator import CoinbaseKey, RemoteFacilitator
 from mangrove.x402.solana.facilitator import SolanaFacilitator
 
 URL = " http://127.0.0.1:1/x402/?key=k "

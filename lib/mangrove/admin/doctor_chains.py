@@ -7,8 +7,7 @@ from typing import TypeVar
 
 from mangrove.chains.evm import holds
 from mangrove.chains.evm.client import EvmClient, base_client, ethereum_client
-from mangrove.chains.evm.errors import RefusedError
-from mangrove.chains.evm.models import word
+from mangrove.chains.evm.models import RefusedError, word
 from mangrove.chains.evm.searching import keeps_logs_of, last_block_by
 from mangrove.chains.solana.client import SolanaClient, solana_client
 from mangrove.chains.xrpl.client import XrplClient

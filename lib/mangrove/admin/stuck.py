@@ -6,9 +6,8 @@ from mangrove.admin.transfer.models import Restored
 from mangrove.chains.signing import ChainTransaction
 from mangrove.core.clock import HOUR, iso
 from mangrove.core.errors import invalid
-from mangrove.operations.claims import Claim
 from mangrove.operations.follower import FOLLOW_JOB
-from mangrove.operations.models import Operation, Outcome
+from mangrove.operations.models import Claim, Operation, Outcome
 from mangrove.operations.service import Operations
 from mangrove.predictions.funds.deposits import DEPOSIT
 from mangrove.predictions.funds.icrc import block_claim_id, outcome_in_block

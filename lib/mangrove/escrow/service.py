@@ -12,8 +12,7 @@ from mangrove.core.money import Amount, Chain
 from mangrove.escrow import rules
 from mangrove.escrow.models import FUNDING_KIND, MOVE_KINDS, Escrow, Share
 from mangrove.escrow.port import Rail, Send, SentHold, Splits, TakesX402
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation, Proof
+from mangrove.operations.models import Claim, Operation, Proof
 from mangrove.operations.service import Operations
 from mangrove.store.transaction import Transaction
 from mangrove.x402.port import InvalidPaymentError

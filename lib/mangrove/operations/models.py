@@ -149,3 +149,14 @@ class Proof:
     """The owner has already signed the payment, so no link or key is needed."""
     key_address: str | None = None
     """The address of the key that gave the proof. None if a link gave it."""
+
+
+class Claim(Record):
+    """Lets an incoming payment count once, whatever it is for. Claims are never deleted.
+
+    Its id identifies the payment on its chain, however encoded.
+    """
+
+    collection: ClassVar[str] = "claims"
+
+    operation_id: str

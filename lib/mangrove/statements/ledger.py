@@ -23,8 +23,7 @@ from mangrove.marketplace.instant.service import InstantSales
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer
 from mangrove.metrics.metering.credits import Credits
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation
+from mangrove.operations.models import Claim, Operation
 from mangrove.predictions.funds.deposits import DEPOSIT
 from mangrove.predictions.funds.withdrawals import WITHDRAWAL
 from mangrove.statements.models import MAX_ENTRIES, Line, LineKind, Period, too_long

@@ -96,6 +96,11 @@ class Database:
                 return
             cursor = page.cursor
 
+    async def every(self, kind: type[R]) -> AsyncIterator[R]:
+        """A whole collection, for an operator's command."""
+        async for document in self.store.scan([kind.collection]):
+            yield kind.from_document(document)
+
     async def transact(self, work: Callable[[Transaction], Awaitable[T]]) -> T:
         """Run `work` and commit what it wrote, from the top again whenever it loses a race.
 

@@ -11,8 +11,7 @@ from mangrove.chains.xrpl.addresses import is_address
 from mangrove.core.clock import DAY, seconds_to_next
 from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.ids import new_id
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation, Proof
+from mangrove.operations.models import Claim, Operation, Proof
 from mangrove.operations.port import OperationHandler
 from mangrove.operations.replies import failure_error
 from mangrove.operations.service import Operations

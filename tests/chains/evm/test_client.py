@@ -5,7 +5,7 @@ import pytest
 
 from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RevertedError
+from mangrove.chains.evm.models import RevertedError
 from mangrove.chains.evm.networks import BASE, BASE_SEPOLIA
 from mangrove.chains.rpc import RpcServers
 from mangrove.core.errors import UnavailableError

@@ -5,8 +5,7 @@ from functools import partial
 
 from mangrove.admin.audit import audit
 from mangrove.admin.reconcile.models import CustodyTransfer, Difference, RecoveredPayout
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation
+from mangrove.operations.models import Claim, Operation
 from mangrove.predictions.funds.custody_watch import credit_plain_payment
 from mangrove.predictions.funds.deposits import DEPOSIT
 from mangrove.predictions.funds.service import Funds

@@ -66,8 +66,7 @@ async def _known_until(services: Services, restored: Restored) -> int:
 
 
 async def _restored_operations(services: Services, restored: Restored) -> AsyncIterator[Operation]:
-    async for document in services.db.store.scan([Operation.collection]):
-        operation = Operation.from_document(document)
+    async for operation in services.db.every(Operation):
         if is_restored_transfer(operation, restored):
             yield operation
 

@@ -32,9 +32,8 @@ from mangrove.escrow.base.driver import FORGOTTEN_REFUND
 from mangrove.escrow.base.rail import BaseEscrowRail
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer
-from mangrove.operations.claims import Claim
 from mangrove.operations.evm.operator import BaseOperator
-from mangrove.operations.models import Operation, Step
+from mangrove.operations.models import Claim, Operation, Step
 from mangrove.operations.own_keys import OwnKeys
 from mangrove.operations.service import Operations
 from mangrove.registry import Services
@@ -58,8 +57,7 @@ class ForgottenDollars:
     async def check(self) -> list[Difference]:
         settings = self._services.settings
         on_base, on_solana = {settings.treasury_base_address}, {settings.treasury_solana_address}
-        async for document in self._db.store.scan([Listing.collection]):
-            listing = Listing.from_document(document)
+        async for listing in self._db.every(Listing):
             on_base.add(listing.pay_to_base or "")
             on_solana.add(listing.pay_to_solana or "")
         differences = []
@@ -107,10 +105,7 @@ class ForgottenDollars:
         return found
 
     async def _known_holds(self) -> set[str]:
-        escrows = (
-            Offer.from_document(each).escrow
-            async for each in self._db.store.scan([Offer.collection])
-        )
+        escrows = (each.escrow async for each in self._db.every(Offer))
         return {each.seller_share.details.get("payment_hash", "") async for each in escrows if each}
 
     async def _unknown_hold(

@@ -13,8 +13,7 @@ from mangrove.registry import Services
 
 async def check_escrows(services: Services) -> list[Difference]:
     differences = []
-    async for document in services.db.store.scan([Offer.collection]):
-        offer = Offer.from_document(document)
+    async for offer in services.db.every(Offer):
         if (escrow := offer.escrow) is None:
             continue
         for share in escrow.shares:

@@ -9,8 +9,7 @@ _BY_HAND = "Compare custody's transfers in the ledger's blocks with the journal,
 
 async def check_holdings(services: Services, report: Report, *, totals_only: bool) -> None:
     solvency = await services.get(Funds).solvency.check()
-    scan = services.db.store.scan([RecoveredPayout.collection])
-    payouts = [RecoveredPayout.from_document(document) async for document in scan]
+    payouts = [each async for each in services.db.every(RecoveredPayout)]
     held, owed = int(solvency.held), int(solvency.owed) + int(solvency.outgoing)
     found = f"Custody holds {held} base units of {solvency.token}, and the books owe {owed}."
     if held < owed:

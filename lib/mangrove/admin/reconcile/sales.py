@@ -21,8 +21,7 @@ from mangrove.escrow.xrpl.rules import details_of
 from mangrove.marketplace.listings.models import Listing
 from mangrove.marketplace.offers.models import Offer
 from mangrove.metrics.metering.treasury import TreasuryWatch
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation
+from mangrove.operations.models import Claim, Operation
 from mangrove.registry import Services
 from mangrove.store.database import Database
 from mangrove.store.transaction import Transaction
@@ -38,9 +37,8 @@ class ForgottenSales:
 
     async def check(self) -> list[Difference]:
         payees = {self._treasury.address} - {""}
-        async for document in self._db.store.scan([Listing.collection]):
-            if is_address(seller := Listing.from_document(document).seller_address):
-                payees.add(seller)
+        sellers = {each.seller_address async for each in self._db.every(Listing)}
+        payees |= set(filter(is_address, sellers))
         waiting, reached = deque(sorted(payees)), set(payees)
         found: dict[str, Difference | None] = {}
         while waiting:

@@ -8,7 +8,6 @@ import httpx
 from pydantic import TypeAdapter, ValidationError
 
 from mangrove.chains.evm.abi import AbiFunction, decode_returned, encode_view
-from mangrove.chains.evm.errors import RefusedError, RevertedError, unusable
 from mangrove.chains.evm.models import (
     Block,
     FullBlock,
@@ -16,10 +15,13 @@ from mangrove.chains.evm.models import (
     Log,
     Quantity,
     Receipt,
+    RefusedError,
+    RevertedError,
     SentTransaction,
     SimulatedBlock,
     SimulatedCall,
     number,
+    unusable,
 )
 from mangrove.chains.evm.networks import EvmNetwork, base_network, ethereum_network
 from mangrove.chains.evm.tokens import BALANCE_OF

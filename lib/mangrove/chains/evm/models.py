@@ -1,11 +1,15 @@
-"""What a JSON-RPC server reports. Hex text is kept in lower case."""
+"""What an EVM server answers, and why it may not."""
 
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 
+from mangrove.chains.evm.networks import EvmNetwork
+from mangrove.core.errors import UnavailableError
+
 Hex = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]*$", to_lower=True)]
 Quantity = Annotated[int, BeforeValidator(lambda value: number(value))]
+_MAX_REASON_LENGTH = 200
 
 
 class Block(BaseModel):
@@ -70,3 +74,20 @@ def number(value: int | str) -> int:
 def word(value: str) -> str:
     """An address or a hash as the 32 bytes of a topic."""
     return "0x" + value.lower().removeprefix("0x").rjust(64, "0")
+
+
+class RefusedError(UnavailableError):
+    """The server answered with an error. `reason` is its own text, and not for agents."""
+
+    def __init__(self, network: EvmNetwork, reason: str) -> None:
+        super().__init__("NETWORK_ERROR", f"{network.name}'s server refused a request.")
+        self.reason = reason[:_MAX_REASON_LENGTH]
+
+
+class RevertedError(RefusedError):
+    """The contract itself refused, or there is no such contract."""
+
+
+def unusable(network: EvmNetwork, cause: str, retry_after: int = 5) -> UnavailableError:
+    message = f"{network.name}'s server gave no usable answer: {cause}."
+    return UnavailableError("NETWORK_ERROR", message, retry_after)

@@ -8,8 +8,7 @@ from typing import Literal
 
 from mangrove.chains.evm.authorizations import Authorization, is_spent
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RefusedError
-from mangrove.chains.evm.models import Block, Log, Receipt, word
+from mangrove.chains.evm.models import Block, Log, Receipt, RefusedError, word
 from mangrove.chains.evm.searching import block_of_change, is_settled, logs_between
 from mangrove.chains.evm.tokens import TRANSFERRED
 

@@ -4,8 +4,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RefusedError
-from mangrove.chains.evm.models import Block, Log, Receipt
+from mangrove.chains.evm.models import Block, Log, Receipt, RefusedError
 
 _WIDEST_SEARCH_BLOCKS = 2_000
 _NARROWEST_SEARCH_BLOCKS = 5

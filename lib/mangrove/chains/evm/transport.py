@@ -9,7 +9,7 @@ import httpx
 from more_itertools import chunked
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
-from mangrove.chains.evm.errors import RefusedError, RevertedError, unusable
+from mangrove.chains.evm.models import RefusedError, RevertedError, unusable
 from mangrove.chains.evm.networks import EvmNetwork
 from mangrove.chains.rpc import LacksError, RpcServer, RpcServers, retry_after_seconds
 from mangrove.core.http import HttpError

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RefusedError
+from mangrove.chains.evm.models import RefusedError
 from mangrove.chains.evm.swap_calls import decode_swap
 from mangrove.chains.evm.tokens import DECIMALS, ETH
 from mangrove.chains.signing import off_loop

@@ -9,8 +9,8 @@ from contextlib import suppress
 from mangrove.chains.evm import hold_guard, holds
 from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import At
-from mangrove.chains.evm.errors import RefusedError, RevertedError
 from mangrove.chains.evm.holds import Hold, read_hold
+from mangrove.chains.evm.models import RefusedError, RevertedError
 from mangrove.chains.evm.searching import (
     block_of_change,
     deepest_new_block,

@@ -7,8 +7,8 @@ from mangrove.chains.evm import holds
 from mangrove.chains.evm.abi import view
 from mangrove.chains.evm.authorizations import Authorization, is_spent
 from mangrove.chains.evm.client import At
-from mangrove.chains.evm.errors import RevertedError
 from mangrove.chains.evm.holds import PaymentInfo, read_hold
+from mangrove.chains.evm.models import RevertedError
 from mangrove.chains.evm.searching import deepest_new_block
 from mangrove.chains.signing import HoldLimits, Intent, off_loop
 from mangrove.core.clock import MINUTE, SECOND

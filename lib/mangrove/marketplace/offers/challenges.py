@@ -16,8 +16,7 @@ from mangrove.marketplace.offers.models import Offer
 from mangrove.marketplace.offers.offering import Offering, PaidAhead
 from mangrove.marketplace.offers.pricing import Pricing
 from mangrove.marketplace.timetable import escrow_lasts
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation, Proof
+from mangrove.operations.models import Claim, Operation, Proof
 from mangrove.operations.replies import MoneyReply
 from mangrove.operations.service import Operations
 from mangrove.store.database import Database

@@ -7,10 +7,9 @@ from typing import Any, ClassVar
 
 from mangrove.chains.evm import guard
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RefusedError, RevertedError
 from mangrove.chains.evm.gas import fresh_approval_gas
 from mangrove.chains.evm.keys import EvmKey
-from mangrove.chains.evm.models import Block
+from mangrove.chains.evm.models import Block, RefusedError, RevertedError
 from mangrove.chains.evm.nonces import lease_nonce
 from mangrove.chains.signing import ChainTransaction, Intent, Signed
 from mangrove.core.errors import UnavailableError

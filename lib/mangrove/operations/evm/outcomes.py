@@ -4,8 +4,15 @@ from contextlib import suppress
 
 from mangrove.chains.evm.abi import decode_call
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RefusedError, RevertedError
-from mangrove.chains.evm.models import Block, Receipt, SentTransaction, number, word
+from mangrove.chains.evm.models import (
+    Block,
+    Receipt,
+    RefusedError,
+    RevertedError,
+    SentTransaction,
+    number,
+    word,
+)
 from mangrove.chains.evm.searching import (
     block_of_change,
     is_deep,

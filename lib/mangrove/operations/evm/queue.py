@@ -19,7 +19,7 @@ from mangrove.core.errors import MangroveError, UnavailableError
 from mangrove.core.ids import digest
 from mangrove.core.money import Units
 from mangrove.core.stored import Stored
-from mangrove.operations.claims import Claim
+from mangrove.operations.models import Claim
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction
 

@@ -12,8 +12,7 @@ from mangrove.chains.xrpl.models import Landed
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.chains.xrpl.transactions import claim_id, effect, operation_named_in
 from mangrove.core.errors import UnavailableError
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation
+from mangrove.operations.models import Claim, Operation
 from mangrove.store.database import Database
 from mangrove.store.records import Record
 from mangrove.store.transaction import Transaction

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from mangrove.core.errors import invalid
 from mangrove.core.ids import new_id
-from mangrove.operations.claims import Claim
-from mangrove.operations.models import Operation, Proof
+from mangrove.operations.models import Claim, Operation, Proof
 from mangrove.operations.port import OperationHandler
 from mangrove.operations.replies import failure_error, progress
 from mangrove.operations.service import Operations

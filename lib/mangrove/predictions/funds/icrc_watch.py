@@ -7,7 +7,7 @@ from mangrove.chains.icp.icrc import IcrcLedger
 from mangrove.chains.icp.icrc_log import LoggedTransfer, transfers_since
 from mangrove.chains.icp.keys import normal_principal
 from mangrove.core.clock import MINUTE
-from mangrove.operations.claims import Claim
+from mangrove.operations.models import Claim
 from mangrove.operations.pauses import Paused
 from mangrove.predictions.funds.currency import Currency
 from mangrove.predictions.funds.custody_watch import credit_plain_payment

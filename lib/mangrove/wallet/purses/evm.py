@@ -7,8 +7,8 @@ from dataclasses import replace
 from mangrove.chains.evm import guard, holds, tokens
 from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RevertedError
 from mangrove.chains.evm.gas import l1_fee_wei
+from mangrove.chains.evm.models import RevertedError
 from mangrove.chains.signing import Intent, off_loop
 from mangrove.core.errors import MangroveError
 from mangrove.core.money import Amount, Asset

@@ -20,11 +20,10 @@ from mangrove.operations.models import Step
 from mangrove.secrets.port import OPERATOR_EVM_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
-from mangrove.x402.coinbase import CoinbaseKey
 from mangrove.x402.evm import models, rules, verifier
 from mangrove.x402.evm.driver import BaseDriver
 from mangrove.x402.evm.relayer import Relayer
-from mangrove.x402.facilitator import RemoteFacilitator
+from mangrove.x402.facilitator import CoinbaseKey, RemoteFacilitator
 from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 
 

@@ -5,8 +5,7 @@ An authorisation moves money once however often it is sent, so signing again ris
 
 from mangrove.chains.evm import guard
 from mangrove.chains.evm.authorizations import relay_call
-from mangrove.chains.evm.errors import RevertedError
-from mangrove.chains.evm.models import Block
+from mangrove.chains.evm.models import Block, RevertedError
 from mangrove.chains.signing import Intent, Signed
 from mangrove.core.errors import UnavailableError
 from mangrove.operations.evm.envelopes import ContractCall

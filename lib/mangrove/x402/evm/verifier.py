@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar, cast
 
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.errors import RevertedError
+from mangrove.chains.evm.models import RevertedError
 from mangrove.chains.signing import off_loop
 from mangrove.core.errors import UnavailableError
 

@@ -4,8 +4,7 @@ import httpx
 from cachetools import TTLCache
 
 from mangrove.chains.solana.addresses import is_address
-from mangrove.x402.coinbase import CoinbaseKey
-from mangrove.x402.facilitator import RemoteFacilitator
+from mangrove.x402.facilitator import CoinbaseKey, RemoteFacilitator
 
 _FEE_PAYERS_KEPT_SECONDS = 300
 

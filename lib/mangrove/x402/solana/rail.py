@@ -21,8 +21,7 @@ from mangrove.operations.own_keys import OwnKeys
 from mangrove.secrets.port import OPERATOR_SOLANA_KEY, Secrets
 from mangrove.secrets.sealing import Sealer
 from mangrove.store.transaction import Transaction
-from mangrove.x402.coinbase import CoinbaseKey
-from mangrove.x402.facilitator import facilitator_request
+from mangrove.x402.facilitator import CoinbaseKey, facilitator_request
 from mangrove.x402.port import Bill, InvalidPaymentError, Payment, Rail
 from mangrove.x402.solana import rules
 from mangrove.x402.solana.driver import SolanaDriver
