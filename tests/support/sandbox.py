@@ -15,6 +15,7 @@ from starlette.applications import Starlette
 from starlette.responses import Response
 from starlette.routing import Route
 
+from mangrove.core.clock import DAY
 from mangrove.sandbox.loopback import Servers
 from mangrove.sandbox.options import SandboxOptions
 from tests.support.agents import Agents
@@ -33,6 +34,25 @@ def _sandbox(chains=(), **options):
     # On a busy machine the usual wait can run out, and a call would answer `pending`.
     options["settings"] = {"operation_wait_seconds": 60, **options.get("settings", {})}
     return Sandbox(SandboxOptions(without=set(SLOW_CHAINS) - set(chains), **options))
+
+
+@pytest.fixture(scope="session")
+def _few_signing_keys():
+    """An RSA key takes longer to make than the rest of a sandbox does to start."""
+    from mangrove.sandbox.cloud import tokens
+
+    keys = itertools.cycle([tokens._new_key() for _ in range(3)])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(tokens, "_new_key", keys.__next__)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def _few_looks_at_escrows(request, monkeypatch):
+    """Days pass in a few stops of the clock, and not in one an hour. Deadlines keep their time."""
+    has_sandbox = {"start_sandbox", "module_sandbox"} & set(request.fixturenames)
+    if has_sandbox and not request.node.get_closest_marker("hourly_looks"):
+        monkeypatch.setattr("mangrove.escrow.rules._WATCH_EVERY", DAY)
 
 
 @pytest.fixture(scope="session", params=["sqlite", "firestore"])
@@ -66,7 +86,7 @@ async def sandbox(shared_store, shared_sandboxes):
 
 
 @pytest.fixture
-async def start_sandbox(tmp_path_factory):
+async def start_sandbox(tmp_path_factory, _few_signing_keys):
     """`await start_sandbox(**options)` gives a private sandbox; see SandboxOptions.
 
     Rate limits are off unless asked for. `store="firestore"` needs the `firestore_host` fixture.
@@ -88,7 +108,7 @@ async def start_sandbox(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-async def module_sandbox(tmp_path_factory):
+async def module_sandbox(tmp_path_factory, _few_signing_keys):
     """`await module_sandbox(**options)` gives the one sandbox that a file's tests share for those.
 
     A test must not count on what it holds already. One that moves the clock far is faster alone.
