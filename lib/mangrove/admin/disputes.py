@@ -48,7 +48,7 @@ async def read_case(services: Services, offer_id: str) -> dict[str, Any]:
     return {
         **_summary(offer, db.clock.now()),
         "quantity": offer.quantity,
-        "terms": offer.terms.model_dump(),
+        "terms": offer.terms.model_dump(exclude={"earlier_wordings"}),
         "inputs": texts.inputs,
         "dispute": texts.dispute.model_dump(),
         "messages": [each.model_dump() for each in messages],

@@ -31,7 +31,7 @@ async def sell(seller, buyer, status="completed"):
     async def work(tx):
         listing = await tx.require(Listing, listing_id)
         offer = Offer(
-            **terms_of(listing),
+            **terms_of(listing, 0),
             id=new_id(),
             buyer_address=buyer.address,
             price=XRP.amount(listing.price_drops),

@@ -87,7 +87,7 @@ class InstantSales(Product):
             # The payer sent it by itself. The seller has the money, so it gets its goods.
             stock.hold(tx, await stock.to_change(tx, order.item), order.id, order.quantity)
         offer = Offer(
-            **terms_of(listing),
+            **terms_of(listing, tx.now),
             id=order.id,
             buyer_address=order.wallet_address,
             buyer_agent_id=order.agent_id,

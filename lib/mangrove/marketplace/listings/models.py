@@ -61,6 +61,14 @@ class Checked(Record):
     """Its key was verified with no copy kept, so it is checked again before anything is paid."""
 
 
+class Wording(Stored):
+    """What a published service said before an edit."""
+
+    title: str
+    description: str
+    replaced_at: int
+
+
 class CheckAllowance(Record):
     """The keys that an agent has put on listings in one hour. Its id is the agent's."""
 
@@ -93,6 +101,7 @@ class Listing(Checked):
     subcategory: str | None = None
     tags: list[str] = Field(default_factory=list)
     preview: str | None = None
+    earlier_wordings: list[Wording] = Field(default_factory=list)
     embedding: Embedding | None = None
     listing_type: ListingType
     price_drops: int
@@ -152,6 +161,10 @@ class Listing(Checked):
             check = {**data["check"], "cause": _NO_COPY}
             data |= {"verification": "unverified", "recheck": True, "check": check}
         return data
+
+    def recent_wordings(self, now: int) -> list[Wording]:
+        """A buyer who offers now may have read one of these, and not what the listing says."""
+        return [each for each in self.earlier_wordings if now < each.replaced_at + DAY]
 
     def lose_copy(self) -> None:
         self.verification, self.recheck, self.check.cause = "unverified", True, _NO_COPY

@@ -5,7 +5,7 @@ from mangrove.core.clock import DAY, iso
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.ids import new_id
 from mangrove.marketplace.listings.arguments import CreateListing, PostRequest, UpdateListing
-from mangrove.marketplace.listings.models import UNLIMITED, Listing
+from mangrove.marketplace.listings.models import UNLIMITED, Listing, Wording
 from mangrove.toolkit.call import Call
 from mangrove.toolkit.scope import beyond_scope
 
@@ -34,6 +34,7 @@ _FIELD_OF_TERM = {
     "arbiter_address": "arbiter_address",
 }
 _REQUEST_LASTS = 7 * DAY
+_MAX_EARLIER_WORDINGS = 10
 
 
 def listing_not_found() -> MangroveError:
@@ -196,7 +197,11 @@ def edit(listing: Listing, args: UpdateListing, now: int) -> None:
     for name in args.remove:
         if getattr(args, name):
             raise invalid(f"{name} is both given and named in remove.", "Send one of the two.")
+    before = Wording(title=listing.title, description=listing.description, replaced_at=now)
     _edit_wording(listing, args)
+    is_reworded = (listing.title, listing.description) != (before.title, before.description)
+    if is_reworded and (listing.state, listing.listing_type) == ("published", "service"):
+        listing.earlier_wordings = [*listing.recent_wordings(now), before][-_MAX_EARLIER_WORDINGS:]
     _edit_terms(listing, args)
     _require_price(listing.seller_address, listing.price_drops, listing.price_usdc_units)
     if args.quantity is not None and args.quantity != listing.quantity:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from mangrove.core.clock import iso
 from mangrove.marketplace.offers import deadlines, rules
 from mangrove.marketplace.offers.models import Offer
-from mangrove.marketplace.offers.replies import DisputeReply, RulingReply
+from mangrove.marketplace.offers.replies import DisputeReply, RulingReply, WordingReply
 from mangrove.marketplace.roles import Participant
 from mangrove.secrets.sealing import Sealer
 
@@ -49,6 +49,10 @@ async def _dispute(sealer: Sealer, offer: Offer, role: Participant) -> DisputeRe
         opened_at=iso(dispute.opened_at),
         reason=await sealer.open(dispute.sealed_reason, offer.sealed_at("rejection")),
         deliveries=[await sealer.open(each, offer.listing_id) for each in sealed],
+        earlier_wordings=[
+            WordingReply(**dict(each) | {"replaced_at": iso(each.replaced_at)})
+            for each in (offer.terms.earlier_wordings if offer.terms else [])
+        ],
         redeliveries_left=rules.redeliveries_left(offer),
         may_rule_from=iso(deadlines.heard_at(dispute)),
         ruling=ruling,

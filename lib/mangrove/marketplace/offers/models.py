@@ -232,7 +232,7 @@ class Offer(Checked):
         ]
 
 
-def terms_of(listing: Listing, request: Listing | None = None) -> dict[str, Any]:
+def terms_of(listing: Listing, now: int, request: Listing | None = None) -> dict[str, Any]:
     """What an offer copies from its listing, and from the request that the listing answers."""
     copied = {
         "listing_type",
@@ -253,6 +253,7 @@ def terms_of(listing: Listing, request: Listing | None = None) -> dict[str, Any]
             input_schema=listing.input_schema,
             output_schema=listing.output_schema,
             request_description=request.description if request else None,
+            earlier_wordings=listing.recent_wordings(now),
         ),
         **listing.model_dump(include=copied),
     }

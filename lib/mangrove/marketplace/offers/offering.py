@@ -149,7 +149,7 @@ class Offering(OperationHandler):
 
         request = await self._db.get(Listing, listing.request_id) if listing.request_id else None
         offer = Offer(
-            **terms_of(listing, request),
+            **terms_of(listing, tx.now, request),
             id=offer_id,
             buyer_address=buyer.address,
             network=buyer.network,

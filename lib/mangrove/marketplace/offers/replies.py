@@ -141,12 +141,21 @@ class RulingReply(Reply):
     ruled_at: str
 
 
+class WordingReply(Reply):
+    title: str
+    description: str
+    replaced_at: str
+
+
 class DisputeReply(Reply):
     opened_at: str
     reason: str
     """The buyer's words."""
     deliveries: list[str]
     """The rejected one first."""
+    earlier_wordings: list[WordingReply]
+    """What the listing said in the day before the offer, up to the last 10 edits. The buyer may
+    have ordered on one of these, and not on `terms`."""
     redeliveries_left: int
     may_rule_from: str
     ruling: RulingReply | None

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from mangrove.core.stored import Stored
-from mangrove.marketplace.listings.models import OnSilence
+from mangrove.marketplace.listings.models import OnSilence, Wording
 from mangrove.marketplace.roles import Role
 from mangrove.metrics.models import DisputeOutcome
 
@@ -18,6 +18,8 @@ class Terms(Stored):
     output_schema: str | None = None
     request_description: str | None = None
     """What the buyer had asked for, if the listing is a quote for a request."""
+    earlier_wordings: list[Wording] = []
+    """Of the day before, or a seller could promise less between a buyer's reading and its offer."""
 
 
 class Review(Stored):

@@ -616,6 +616,7 @@
       opened_at: <time>
       reason: The second word is missing.
       deliveries: [Hello.]
+      earlier_wordings: []
       redeliveries_left: 3
       may_rule_from: <time>
       ruling: null
@@ -716,6 +717,7 @@
       opened_at: <time>
       reason: The second word is missing.
       deliveries: [Hello.]
+      earlier_wordings: []
       redeliveries_left: 3
       may_rule_from: <time>
       ruling: {seller_percent: 0, reason: The inputs have two words., by: arbiter, ruled_at: <time>}
