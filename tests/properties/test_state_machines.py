@@ -23,8 +23,9 @@ def test_a_listing_is_on_sale_exactly_while_a_unit_is_neither_held_nor_sold():
     for seed in range(200):
         dice, tx = random.Random(seed), Transaction(None, 0)
         total, holders, sold = dice.randint(1, 3), [], 0
+        words = {"title": "t", "description": "d", "listing_type": "static"}
         listing = Listing.model_construct(
-            id="l", state="published", quantity=total, seller_address="r", price_drops=1
+            id="l", state="published", quantity=total, seller_address="r", price_drops=1, **words
         )
         for number in range(30):
             action = dice.choice(("hold", "hold", "give_back", "sell", "restock"))

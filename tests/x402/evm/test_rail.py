@@ -9,7 +9,7 @@ from mangrove.chains.rpc import RpcServers
 from mangrove.core.errors import UnavailableError
 from mangrove.core.settings import Settings
 from mangrove.operations.evm.operator import BaseOperator
-from mangrove.x402.evm import models
+from mangrove.x402.evm import models, rules
 from mangrove.x402.evm.rail import open_rail
 from mangrove.x402.evm.verifier import why_invalid
 from mangrove.x402.port import Bill
@@ -55,7 +55,7 @@ async def test_one_paid_call_returns_the_goods_and_a_receipt(start_sandbox, new_
 async def test_a_chain_that_fails_during_verification_is_an_outage_not_a_bad_payment():
     account, bill = Account.create(), Bill(1, Account.create().address, "0" * 64, 120)
     asked = {"accepts": [models.requirements(BASE_SEPOLIA, bill)]}
-    payload = models.read_payload(signed_payment(account, asked)["payload"])
+    payload = rules.read_payload(signed_payment(account, asked)["payload"])
     down = httpx.MockTransport(lambda _: httpx.Response(503, stream=httpx.ByteStream(b"")))
     client = EvmClient(
         BASE_SEPOLIA, RpcServers.at(httpx.AsyncClient(transport=down), "http://127.0.0.1:1", 5)
