@@ -1,6 +1,7 @@
 """Agents that reach a sandbox as real ones do: through the stock MCP client, over HTTP."""
 
 import asyncio
+from functools import cache
 
 import httpx
 import httpx2
@@ -41,6 +42,17 @@ async def _once_fees_have_followed(sandbox):
         await asyncio.sleep(0.01)
 
 
+@cache
+def _reply_schemas():
+    from mangrove.catalogue import TOOLS
+    from mangrove.server.schemas import output_schema
+
+    return {tool.name: output_schema(tool) for tool in TOOLS}
+
+
+_REPLY_VALIDATORS = {}
+
+
 class Connection:
     """The client's context must open and close in one task, and a test and its fixtures have one
     each, so it lives in a task of its own. It outlasts a restart of the server."""
@@ -57,6 +69,9 @@ class Connection:
                 url, http_client=http, keep_open_on_network_error=True
             )
             async with Client(transport) as client:
+                # It still checks each reply, but need not first list every tool to learn how.
+                client.session._tool_output_schemas.update(_reply_schemas())
+                client.session._tool_output_validators = _REPLY_VALIDATORS
                 self._opened.set_result(client)
                 await self._closing.wait()
 
