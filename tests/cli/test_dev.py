@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support.sandbox import MANGROVE
+from tests.support.seeds import seeds_in
 
 pytestmark = pytest.mark.slow
 
@@ -49,7 +50,8 @@ async def test_everything_survives_kill_9_and_no_secret_is_left_about(start_dev,
     files = [path for path in dev.data.rglob("*") if path.is_file()]
     written = dev.output.encode() + b"".join(path.read_bytes() for path in files)
     assert agent.api_key.encode() not in written
-    assert not re.search(rb"sEd\w{28}", written)
+    assert seeds_in(agent.seed.encode())
+    assert not seeds_in(written)
 
 
 async def described(dev):

@@ -17,16 +17,11 @@ from mangrove.store.indexes import index_file
 from mangrove.tasks.runner import JOB_TIMEOUT_SECONDS
 from mangrove.watchdog.models import ALERTS
 from tests.support.secrets import KMS_ALGORITHMS
-from tests.support.terraform import REPOSITORY, Workspace
+from tests.support.terraform import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
 MODULE = REPOSITORY / "infra" / "terraform" / "module"
-
-
-@pytest.fixture(scope="module")
-def deployments(tmp_path_factory):
-    return Workspace(tmp_path_factory.mktemp("terraform")).deployments()
 
 
 @pytest.fixture(params=["the_defaults", "mainnet_with_every_option"])

@@ -11,7 +11,7 @@ import pytest
 from typer.main import get_command
 
 from mangrove.cli.admin.app import app
-from tests.support.terraform import REPOSITORY, Workspace
+from tests.support.terraform import REPOSITORY
 
 pytestmark = pytest.mark.slow
 
@@ -36,8 +36,7 @@ TYPED = "https://rpc.example/?key=a&b='$(c)'"
 
 
 @pytest.fixture(scope="module")
-def foundation(tmp_path_factory):
-    deployments = Workspace(tmp_path_factory.mktemp("terraform")).deployments()
+def foundation(deployments):
     return deployments["mainnet_with_every_option"].outputs["foundation"]
 
 

@@ -1,5 +1,4 @@
 import asyncio
-import re
 from contextlib import closing
 
 import pytest
@@ -14,6 +13,7 @@ from mangrove.sandbox.system import OPERATOR_DROPS, TREASURY_DROPS, Sandbox
 from mangrove.sandbox.xrpl.app import create_app
 from mangrove.sandbox.xrpl.node import XrplNode
 from tests.support.agents import balance_drops
+from tests.support.seeds import seeds_in
 from tests.support.stores import CountingStore
 
 pytestmark = pytest.mark.slow
@@ -80,7 +80,7 @@ async def test_a_restart_keeps_the_accounts_funds_them_once_and_stores_no_seed(t
 
 
 def files_with_seeds(folder):
-    return [path.name for path in folder.iterdir() if re.search(rb"sEd\w{28}", path.read_bytes())]
+    return [path.name for path in folder.iterdir() if seeds_in(path.read_bytes())]
 
 
 async def test_a_folder_serves_one_sandbox_at_a_time(start_sandbox, tmp_path):

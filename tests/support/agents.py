@@ -27,12 +27,13 @@ _LEAVE_A_FEE_TO_FOLLOW = (
 )
 
 
-def _is_done(reply):
-    return reply.get("operation", {}).get("state") == "done"
+def _has_ended(reply):
+    is_done = reply.get("operation", {}).get("state") == "done"
+    return is_done or reply.get("code") == "ESCROW_CREATION_FAILED"
 
 
 async def _once_fees_have_followed(sandbox):
-    """No caller waits for Mangrove's fee, but a test that counts every drop must."""
+    """No caller waits for Mangrove's fee or a freed ticket, but a test that counts them must."""
     if (worker := getattr(sandbox, "worker", None)) is None or sandbox.cloud.paused:
         return
     for _ in range(200):
@@ -107,7 +108,7 @@ class Agent:
         result = await (await self.client()).call_tool(tool, arguments)
         reply = result.structured_content
         assert reply is not None, f"{tool} gave no structured content: {result.content}"
-        if tool in _LEAVE_A_FEE_TO_FOLLOW and self.awaits_fees and _is_done(reply):
+        if tool in _LEAVE_A_FEE_TO_FOLLOW and self.awaits_fees and _has_ended(reply):
             await _once_fees_have_followed(self.sandbox)
         assert bool(result.is_error) == bool(reply.get("error")), f"isError is wrong for {reply}"
         return reply

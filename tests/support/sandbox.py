@@ -50,7 +50,7 @@ def _few_signing_keys():
 @pytest.fixture(autouse=True)
 def _few_looks_at_escrows(request, monkeypatch):
     """Days pass in a few stops of the clock, and not in one an hour. Deadlines keep their time."""
-    if {"start_sandbox", "module_sandbox"} & set(request.fixturenames):
+    if {"start_sandbox", "module_sandbox", "deployment"} & set(request.fixturenames):
         monkeypatch.setattr("mangrove.escrow.rules._WATCH_EVERY", DAY)
 
 
