@@ -17,7 +17,7 @@ from mangrove.core.settings import Settings
 from mangrove.marketplace.meaning.files import model_folder
 from mangrove.marketplace.meaning.service import Embedder
 from mangrove.marketplace.search.archive import Cursors
-from mangrove.marketplace.search.filters import NO_FILTERS
+from mangrove.marketplace.search.filters import unfiltered
 from mangrove.marketplace.search.follower import empty_index
 from mangrove.marketplace.search.snapshots import BLOB_NAME, Snapshots
 from mangrove.marketplace.search.vectors import Vectors
@@ -67,11 +67,8 @@ def _recall(vectors: Vectors, meanings: catalogue.Meanings, count: int) -> float
         tenth = np.partition(
             np.concatenate([vectors.cosines(query, each) for each in blocks]), -10
         )[-10]
-        found += int(
-            (
-                vectors.cosines(query, vectors.nearest(query, NO_FILTERS, (), 10)) >= tenth - 1e-6
-            ).sum()
-        )
+        nearest = vectors.nearest(query, unfiltered("listing"), (), 10)
+        found += int((vectors.cosines(query, nearest) >= tenth - 1e-6).sum())
     return found / (10 * RECALL_QUERIES)
 
 
