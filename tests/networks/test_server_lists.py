@@ -5,7 +5,9 @@ import json
 import httpx
 import pytest
 
+from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
+from mangrove.chains.evm.models import RevertedError
 from mangrove.chains.evm.networks import BASE_SEPOLIA
 from mangrove.chains.evm.tokens import DECIMALS
 from mangrove.chains.rpc import RpcServers
@@ -115,3 +117,39 @@ def test_production_checks_every_url_of_a_list():
 
     assert not causes("https://one.example, https://two.example")
     assert causes("https://one.example,http://two.example")
+
+
+ACCOUNT = "0x" + "ab" * 20
+QUESTIONS = {
+    "head": (),
+    "transactions_in": (1,),
+    "nonce": (ACCOUNT, "latest"),
+    "balance_wei": (ACCOUNT, 1),
+    "code": (ACCOUNT,),
+    "read": (ACCOUNT, DECIMALS),
+    "estimate_gas": ({"to": ACCOUNT, "data": "0x"},),
+    "simulate": ([{"from": ACCOUNT, "to": ACCOUNT, "data": "0x"}],),
+    "logs": (ACCOUNT, [], 1, 2),
+    "receipt": ("0x" + "00" * 32,),
+    "transaction": ("0x" + "00" * 32,),
+}
+
+
+@pytest.mark.parametrize("junk", ["text", [1], [{"calls": 1}], {"logs": [1], "number": []}])
+@pytest.mark.parametrize("question", QUESTIONS)
+async def test_a_malformed_result_is_an_outage(question, junk):
+    client = Hosts(odd=[reply(200, {"result": junk})]).client()
+    with pytest.raises(UnavailableError, match="malformed"):
+        await getattr(client, question)(*QUESTIONS[question])
+
+
+async def test_a_url_that_a_contract_names_is_not_followed():
+    lookup = encode_call(
+        "OffchainLookup(address,string[],bytes,bytes4,bytes)",
+        *(ACCOUNT, ["https://contract.invalid/{sender}/{data}"], b"", bytes(4), b""),
+    )
+    error = {"code": 3, "message": "execution reverted", "data": lookup}
+    hosts = Hosts(chain=[reply(200, {"error": error})])
+    with pytest.raises(RevertedError):
+        await hosts.client().rehearse({"to": ACCOUNT, "data": "0x"}, "latest")
+    assert hosts.asked == ["chain"]

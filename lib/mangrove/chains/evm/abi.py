@@ -1,7 +1,7 @@
 """Contract calls. Encoding and decoding import the SDK, so run them through `off_loop`."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import Any
 
 AbiFunction = dict[str, Any]
 
@@ -32,23 +32,6 @@ def encode_arguments(types: Sequence[str], arguments: Sequence[Any]) -> str:
     from eth_abi.abi import encode
 
     return encode(types, arguments).hex()
-
-
-def encode_view(function: AbiFunction, arguments: Sequence[Any]) -> str:
-    from eth_utils.abi import abi_to_signature
-
-    return encode_call(abi_to_signature(cast(Any, function)), *arguments)
-
-
-def decode_returned(function: AbiFunction, data: str) -> tuple[Any, ...] | None:
-    from eth_abi.abi import decode
-    from eth_abi.exceptions import DecodingError
-    from eth_utils.abi import get_abi_output_types
-
-    try:
-        return decode(get_abi_output_types(cast(Any, function)), bytes.fromhex(data[2:]))
-    except (DecodingError, ValueError):
-        return None
 
 
 def decode_call(function: str, data: str) -> tuple[Any, ...] | None:

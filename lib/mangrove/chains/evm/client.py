@@ -1,19 +1,19 @@
-"""What Mangrove asks of one chain's JSON-RPC servers."""
+"""What Mangrove asks of one chain's JSON-RPC servers, through web3, which loads on first use."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
 from typing import Any, Literal, TypeVar, cast
 
 import httpx
 from pydantic import TypeAdapter, ValidationError
 
-from mangrove.chains.evm.abi import AbiFunction, decode_returned, encode_view
+from mangrove.chains.evm.abi import AbiFunction
+from mangrove.chains.evm.addresses import checksummed, is_address
 from mangrove.chains.evm.models import (
     Block,
     FullBlock,
     Hex,
     Log,
-    Quantity,
     Receipt,
     RefusedError,
     RevertedError,
@@ -34,6 +34,7 @@ T = TypeVar("T")
 At = int | Literal["latest", "pending"]
 Read = tuple[str, AbiFunction, Sequence[Any]]
 """A contract, its function and the arguments."""
+_NO_BLOCK = "it does not have the block"
 
 
 class EvmClient:
@@ -44,37 +45,45 @@ class EvmClient:
         self.depth_seconds = depth_seconds
         """How much later than a block the head must be, before that block is believed."""
         self._transport = Transport(servers, network)
+        self._web3: Any = None
+        self._contracts: dict[str, Any] = {}
 
     def each_server(self) -> list["EvmClient"]:
         servers = self._transport.servers.each()
         return [EvmClient(self.network, one, self.depth_seconds) for one in servers]
 
     async def load(self) -> None:
-        """Takes some tenths of a second the first time, to import the ABI codec."""
-        if not _import_codec.cache_info().currsize:
-            await off_loop(_import_codec)
+        """Takes a second or so the first time, to import web3."""
+        if not _web3_opener.cache_info().currsize:
+            await off_loop(_web3_opener)
+        self._web3 = self._web3 or _web3_opener()(self._transport)
 
     async def head(self) -> Block:
         return await self.block("latest")
 
     async def block(self, at: At) -> Block:
-        return self._parsed(Block, await self._block(at, whole=False))
+        return await self._ask(Block, lambda eth: eth.get_block(at))
 
     async def transactions_in(self, block_number: int) -> list[SentTransaction]:
-        return self._parsed(FullBlock, await self._block(block_number, whole=True)).transactions
+        # Not through web3, which would checksum each address of a whole block on the event loop.
+        def whole(_: object) -> Awaitable[object]:
+            return self._transport.result("eth_getBlockByNumber", [hex(block_number), True])
+
+        if not (block := await self._ask(cast(type[FullBlock], FullBlock | None), whole)):
+            raise RefusedError(self.network, _NO_BLOCK)
+        return block.transactions
 
     async def code(self, address: str) -> bytes:
-        code: str = await self._ask(Hex, "eth_getCode", address, "latest")
-        return bytes.fromhex(code[2:])
+        return await self._ask(bytes, lambda eth: eth.get_code(checksummed(address)))
 
     async def nonce(self, address: str, at: At) -> int:
-        return await self._count("eth_getTransactionCount", address, _tag(at))
+        return await self._ask(int, lambda eth: eth.get_transaction_count(checksummed(address), at))
 
     async def balance_wei(self, address: str, at: At) -> int:
-        return await self._count("eth_getBalance", address, _tag(at))
+        return await self._ask(int, lambda eth: eth.get_balance(checksummed(address), at))
 
     async def tip_wei(self) -> int:
-        return await self._count("eth_maxPriorityFeePerGas")
+        return await self._ask(int, lambda eth: eth.max_priority_fee)
 
     async def read(
         self, contract: str, function: AbiFunction, *arguments: Any, at: At = "latest"
@@ -95,73 +104,77 @@ class EvmClient:
 
     async def rehearse(self, transaction: ChainTransaction, at: At) -> None:
         """Raises RevertedError if the transaction would fail."""
-        await self._ask(Hex, "eth_call", _call(transaction), _tag(at))
+        await self._ask(bytes, lambda eth: eth.call(_call(transaction), at))
 
     async def estimate_gas(self, transaction: ChainTransaction) -> int:
-        return await self._count("eth_estimateGas", _call(transaction))
+        return await self._ask(int, lambda eth: eth.estimate_gas(_call(transaction)))
 
     async def simulate(self, transactions: Sequence[ChainTransaction]) -> list[SimulatedCall]:
         """One after another, on the latest state, by whomever they name."""
         asked = {"blockStateCalls": [{"calls": [*map(_call, transactions)]}]}
-        blocks: list[SimulatedBlock] = await self._ask(
-            list[SimulatedBlock], "eth_simulateV1", asked, "latest"
-        )
+        blocks = await self._ask(list[SimulatedBlock], lambda eth: eth.simulate_v1(asked, "latest"))
         if [len(block.calls) for block in blocks] != [len(transactions)]:
             raise unusable(self.network, "its reply is malformed")
         return blocks[0].calls
 
     async def logs(self, address: str, topics: list[Any], first: int, last: int) -> list[Log]:
-        span = {"fromBlock": hex(first), "toBlock": hex(last)}
-        logs: list[Log] = await self._ask(
-            list[Log], "eth_getLogs", {"address": address, "topics": topics, **span}
-        )
-        return logs
+        wanted = {"address": checksummed(address), "topics": topics}
+        span = {"fromBlock": first, "toBlock": last}
+        return await self._ask(list[Log], lambda eth: eth.get_logs(wanted | span))
 
     async def receipt(self, tx_hash: str) -> Receipt | None:
         """None proves nothing: a server's receipts may lag behind its blocks."""
-        return cast(
-            Receipt | None, await self._ask(Receipt | None, "eth_getTransactionReceipt", tx_hash)
-        )
+        shape = cast(type[Receipt], Receipt | None)
+        return await self._ask(shape, lambda eth: eth.get_transaction_receipt(tx_hash))
 
     async def transaction(self, tx_hash: str) -> SentTransaction:
-        found: SentTransaction = await self._ask(
-            SentTransaction, "eth_getTransactionByHash", tx_hash
-        )
-        return found
+        return await self._ask(SentTransaction, lambda eth: eth.get_transaction(tx_hash))
 
     async def send(self, blob: str) -> None:
-        await self._ask(Hex, "eth_sendRawTransaction", blob)
-
-    async def _block(self, at: At, *, whole: bool) -> object:
-        found = await self._ask(object, "eth_getBlockByNumber", _tag(at), whole)
-        if found is None:
-            raise RefusedError(self.network, "it does not have the block")
-        return found
+        await self._ask(bytes, lambda eth: eth.send_raw_transaction(blob))
 
     async def _read(self, reads: Sequence[Read], at: At) -> list[tuple[Any, ...] | RevertedError]:
+        """In batches of our own, since one revert would fail the whole of web3's."""
         await self.load()
+        tag = hex(at) if isinstance(at, int) else at
         calls = [
-            ("eth_call", [{"to": contract, "data": encode_view(function, arguments)}, _tag(at)])
+            ("eth_call", [{"to": contract, "data": self._encode(function, arguments)}, tag])
             for contract, function, arguments in reads
         ]
-        unreadable = RevertedError(self.network, "it returned nothing readable")
-        found: list[tuple[Any, ...] | RevertedError] = []
-        for (_, function, _), each in zip(reads, await self._transport.results(calls), strict=True):
-            if isinstance(each, RevertedError):
-                found.append(each)
-            else:
-                values = decode_returned(function, self._parsed(Hex, each))
-                found.append(unreadable if values is None else values)
-        return found
+        results = await self._transport.results(calls)
+        return [
+            each if isinstance(each, RevertedError) else self._decode(function, each)
+            for (_, function, _), each in zip(reads, results, strict=True)
+        ]
 
-    async def _count(self, method: str, *params: Any) -> int:
-        return int(await self._ask(Quantity, method, *params))
+    def _encode(self, function: AbiFunction, arguments: Sequence[Any]) -> Any:
+        if (name := repr(function)) not in self._contracts:
+            self._contracts[name] = self._web3.eth.contract(abi=[function])
+        return self._contracts[name].encode_abi(function["name"], _for_web3(arguments))
 
-    async def _ask(self, shape: Any, method: str, *params: Any) -> Any:
-        (result,) = await self._transport.results([(method, list(params))])
-        if isinstance(result, RevertedError):
-            raise result
-        return self._parsed(shape, result)
+    def _decode(self, function: AbiFunction, returned: Any) -> tuple[Any, ...] | RevertedError:
+        from eth_abi.exceptions import DecodingError
+        from eth_utils.abi import get_abi_output_types
+
+        data = self._parsed(Hex, returned)[2:]
+        try:
+            types = get_abi_output_types(cast(Any, function))
+            return tuple(self._web3.codec.decode(types, bytes.fromhex(data)))
+        except (DecodingError, ValueError):
+            return RevertedError(self.network, "it returned nothing readable")
+
+    async def _ask(self, shape: type[T], request: Callable[[Any], Awaitable[object]]) -> T:
+        await self.load()
+        from web3.exceptions import BlockNotFound, TransactionNotFound, Web3Exception
+
+        try:
+            return self._parsed(shape, await request(self._web3.eth))
+        except TransactionNotFound:
+            return self._parsed(shape, None)
+        except BlockNotFound:
+            raise RefusedError(self.network, _NO_BLOCK) from None
+        except (Web3Exception, ValueError, TypeError, AttributeError):
+            raise unusable(self.network, "its reply is malformed") from None
 
     def _parsed(self, shape: type[T], result: object) -> T:
         try:
@@ -171,8 +184,10 @@ class EvmClient:
 
 
 @cache
-def _import_codec() -> None:
-    decode_returned(BALANCE_OF, encode_view(BALANCE_OF, [bytes(20)]))
+def _web3_opener() -> Callable[[Transport], Any]:
+    from mangrove.chains.evm.provider import open_web3
+
+    return open_web3
 
 
 @cache
@@ -180,13 +195,19 @@ def _adapter(shape: Any) -> TypeAdapter[Any]:
     return TypeAdapter(shape)
 
 
-def _tag(at: At) -> str:
-    return hex(at) if isinstance(at, int) else at
+def _for_web3(value: Any) -> Any:
+    """web3 takes only checksummed addresses."""
+    if isinstance(value, list | tuple):
+        return [_for_web3(each) for each in value]
+    return checksummed(value) if isinstance(value, str) and is_address(value) else value
 
 
-def _call(transaction: ChainTransaction) -> dict[str, str]:
-    call = {name: transaction[name] for name in ("from", "to", "data") if name in transaction}
-    return call | {"value": hex(number(transaction.get("value", 0)))}
+def _call(transaction: ChainTransaction) -> dict[str, Any]:
+    call = {name: _for_web3(transaction[name]) for name in ("from", "to") if name in transaction}
+    return call | {
+        "data": transaction.get("data", "0x"),
+        "value": number(transaction.get("value", 0)),
+    }
 
 
 def base_client(http: httpx.AsyncClient, settings: Settings) -> EvmClient:

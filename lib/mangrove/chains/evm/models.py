@@ -7,7 +7,11 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints
 from mangrove.chains.evm.networks import EvmNetwork
 from mangrove.core.errors import UnavailableError
 
-Hex = Annotated[str, StringConstraints(pattern=r"^0x[0-9a-fA-F]*$", to_lower=True)]
+Hex = Annotated[
+    str,
+    StringConstraints(pattern=r"^0x[0-9a-fA-F]*$", to_lower=True),
+    BeforeValidator(lambda value: f"0x{bytes(value).hex()}" if isinstance(value, bytes) else value),
+]
 Quantity = Annotated[int, BeforeValidator(lambda value: number(value))]
 _MAX_REASON_LENGTH = 200
 

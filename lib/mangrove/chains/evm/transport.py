@@ -46,6 +46,12 @@ class Transport:
         self.servers = servers
         self._network = network
 
+    async def result(self, method: str, params: list[Any]) -> Any:
+        (result,) = await self.results([(method, params)])
+        if isinstance(result, RevertedError):
+            raise result
+        return result
+
     async def results(self, calls: Sequence[Call]) -> list[Any]:
         """Each call's result, or the RevertedError of one that its contract refused."""
         found: dict[int, Any] = {}

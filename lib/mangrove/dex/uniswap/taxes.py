@@ -8,9 +8,8 @@ from itertools import pairwise
 
 from more_itertools import chunked
 
-from mangrove.chains.evm.abi import encode_call, encode_view
+from mangrove.chains.evm.abi import encode_call
 from mangrove.chains.evm.client import EvmClient
-from mangrove.chains.evm.tokens import BALANCE_OF
 from mangrove.chains.signing import ChainTransaction, off_loop
 
 _TRANSFER = "transfer(address,uint256)"
@@ -34,7 +33,7 @@ async def arrives_whole(client: EvmClient, token: str, pool: str, router: str, u
 def _round_trip(token: str, holders: list[str], units: int) -> list[ChainTransaction]:
     calls = []
     for hop, (sender, payee) in enumerate(pairwise(holders)):
-        look = {"to": token, "data": encode_view(BALANCE_OF, [payee])}
+        look = {"to": token, "data": encode_call("balanceOf(address)", payee)}
         data = encode_call(_TRANSFER, payee, max(0, units - hop * _ROUNDING_UNITS))
         calls += [look, {"from": sender, "to": token, "data": data}, look]
     return calls
