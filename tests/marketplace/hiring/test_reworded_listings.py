@@ -31,12 +31,20 @@ async def test_the_arbiter_sees_what_the_listing_said_in_the_day_before(start_sa
     assert earlier["replaced_at"] <= case["created_at"]
 
 
-async def test_a_burst_of_edits_shows_its_last_ten(sandbox, new_agent):
-    sale = Sale(await new_agent(), await new_agent())
+async def test_a_burst_of_edits_cannot_hide_what_the_buyer_read(start_sandbox, new_agent):
+    system = await start_sandbox()
+    sale = Sale(*[await new_agent(sandbox=system) for _ in range(2)])
     await sale.listed()
-    for number in range(12):
+    read = await sale.buyer.call("marketplace_get_listing", listing_id=sale.listing_id)
+    for number in range(10):
         await reword(sale, f"Edit {number}")
+    update, named = "marketplace_update_listing", {"listing_id": sale.listing_id}
+    refusal = await sale.seller.fails("RATE_LIMITED", update, **named, description="Edit 10")
+    await sale.seller.call(update, **named, description="Edit 9", tags=["other-edits-go-on"])
 
     wordings = (await sale.disputed())["dispute"]["earlier_wordings"]
+    expected = [read["description"], *(f"Edit {n}" for n in range(9))]
+    assert [each["description"] for each in wordings] == expected
 
-    assert [each["description"] for each in wordings] == [f"Edit {n}" for n in range(1, 11)]
+    await system.advance(refusal["retry_after_seconds"])
+    await reword(sale, "Edit 10")

@@ -1,8 +1,8 @@
 """What a seller may put in a listing, and change afterwards."""
 
 from mangrove.chains.evm.addresses import checksummed, is_address
-from mangrove.core.clock import DAY, iso
-from mangrove.core.errors import MangroveError, invalid
+from mangrove.core.clock import DAY, SECOND, iso
+from mangrove.core.errors import MangroveError, UnavailableError, invalid
 from mangrove.core.ids import new_id
 from mangrove.marketplace.listings.arguments import CreateListing, PostRequest, UpdateListing
 from mangrove.marketplace.listings.models import UNLIMITED, Listing, Wording
@@ -201,11 +201,24 @@ def edit(listing: Listing, args: UpdateListing, now: int) -> None:
     _edit_wording(listing, args)
     is_reworded = (listing.title, listing.description) != (before.title, before.description)
     if is_reworded and (listing.state, listing.listing_type) == ("published", "service"):
-        listing.earlier_wordings = [*listing.recent_wordings(now), before][-_MAX_EARLIER_WORDINGS:]
+        _keep_for_disputes(listing, before, now)
     _edit_terms(listing, args)
     _require_price(listing.seller_address, listing.price_drops, listing.price_usdc_units)
     if args.quantity is not None and args.quantity != listing.quantity:
         _restock(listing, args.quantity)
+
+
+def _keep_for_disputes(listing: Listing, wording: Wording, now: int) -> None:
+    """To drop the oldest instead would let a burst of edits hide what a buyer read."""
+    kept = listing.recent_wordings(now)
+    if len(kept) >= _MAX_EARLIER_WORDINGS:
+        message = (
+            f"A service's title and description can change {_MAX_EARLIER_WORDINGS} times a day."
+        )
+        raise UnavailableError(
+            "RATE_LIMITED", message, (kept[0].replaced_at + DAY - now) // SECOND + 1
+        )
+    listing.earlier_wordings = [*kept, wording]
 
 
 def _edit_wording(listing: Listing, args: UpdateListing) -> None:

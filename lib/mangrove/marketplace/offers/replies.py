@@ -154,8 +154,7 @@ class DisputeReply(Reply):
     deliveries: list[str]
     """The rejected one first."""
     earlier_wordings: list[WordingReply]
-    """What the listing said in the day before the offer, up to the last 10 edits. The buyer may
-    have ordered on one of these, and not on `terms`."""
+    """What the listing said in the day before the offer. The buyer may have ordered on one."""
     redeliveries_left: int
     may_rule_from: str
     ruling: RulingReply | None
