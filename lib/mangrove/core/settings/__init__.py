@@ -53,6 +53,10 @@ class Settings(
     BittensorSettings,
     AgentverseSettings,
 ):
+    def __repr_args__(self) -> list[tuple[str, object]]:
+        """A URL may hold a key, and a service's repr shows its settings."""
+        return [("network", self.network)]
+
     @property
     def betting_is_on(self) -> bool:
         return self.network != "mainnet" if self.betting is None else self.betting
