@@ -176,8 +176,8 @@ class Auditor:
             elif (deal.offer_id, deal.buyer) in self._diary.payloads_seen:
                 due[deal.buyer, "unconfirmed_service"] += 1
         for (address, flag), count in due.items():
-            if (shown := self._diary.flags.get(address, {}).get(flag, 0)) < count:
-                yield f"fair: the record of {address} shows {flag} {shown} times, not {count}"
+            if (recorded := self._diary.flags.get(address, {}).get(flag, 0)) < count:
+                yield f"fair: the record of {address} shows {flag} {recorded} times, not {count}"
 
     def _swaps(self) -> Iterator[str]:
         for trade in self._diary.trades:

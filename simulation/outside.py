@@ -38,7 +38,7 @@ class LedgerServer:
     def __init__(self, node: XrplNode, chaos: Chaos) -> None:
         self._node = node
         self._chaos = chaos
-        self._shown = deque([node.handle("server_state", {})], maxlen=_MOST_STATES_BEHIND)
+        self._states = deque([node.handle("server_state", {})], maxlen=_MOST_STATES_BEHIND)
         self._stuck_state: Json | None = None
 
     def answer(self, method: str, params: Json) -> Json:
@@ -59,12 +59,12 @@ class LedgerServer:
         if self._chaos.meets("ledger down"):
             raise httpx.ConnectError("down")
         if self._chaos.meets("ledger lagging"):
-            self._stuck_state = self._stuck_state or self._chaos.random.choice(self._shown)
+            self._stuck_state = self._stuck_state or self._chaos.random.choice(self._states)
             return self._answer_as_of(self._stuck_state, method, params)
         self._stuck_state = None
         result = self._node.handle(method, params)
         if method == "server_state":
-            self._shown.append(result)
+            self._states.append(result)
         return result
 
     def _answer_as_of(self, state: Json, method: str, params: Json) -> Json:

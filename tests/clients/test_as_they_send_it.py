@@ -185,6 +185,12 @@ async def test_a_chains_coin_goes_by_its_usual_addresses(
 
 async def test_an_sdl_in_a_markdown_fence_deploys(sandbox, new_agent):
     agent = await new_agent(wallet=False)
-    wish = {"wallet_address": "akash1mine", "budget_akt": 1, "akash_api_key": "sandbox-fenced"}
-    reply = await agent.call("integration_akash_deploy", sdl=f"```yaml\n{SDL}```\n", **wish)
+    deploy_arguments = {
+        "wallet_address": "akash1mine",
+        "budget_akt": 1,
+        "akash_api_key": "sandbox-fenced",
+    }
+    reply = await agent.call(
+        "integration_akash_deploy", sdl=f"```yaml\n{SDL}```\n", **deploy_arguments
+    )
     assert reply["status"] == "active"

@@ -131,7 +131,7 @@ class Database:
             async with asyncio.timeout(_LONGEST_QUEUEING_SECONDS):
                 await lock.acquire()
         except TimeoutError:
-            raise StoreUnavailableError("is busy with this account; nothing changed") from None
+            raise StoreUnavailableError("is busy with the same item; nothing changed") from None
         try:
             return await self.transact(work)
         finally:

@@ -139,7 +139,7 @@ def key():
 
 
 @pytest.fixture
-def wish(key):
+def deploy_arguments(key):
     return {"sdl": SDL, "wallet_address": "akash1mine", "budget_akt": 5, **key}
 
 

@@ -19,12 +19,14 @@ def validate(value, described):
     jsonschema.validate(value, as_json_schema(described["content"]["application/json"]["schema"]))
 
 
-async def test_requests_and_replies_fit_the_published_openapi(agent, relay, wish, key, akash_data):
+async def test_requests_and_replies_fit_the_published_openapi(
+    agent, relay, deploy_arguments, key, akash_data
+):
     paths = json.loads((akash_data / "console-openapi-extract.json").read_text())["paths"]
     await relay.sandbox.advance(61)
     relay.lose_reply("POST /v1/leases")
-    await agent.call("integration_akash_deploy", **wish, idempotency_key="first")
-    reply = await agent.call("integration_akash_deploy", **wish)
+    await agent.call("integration_akash_deploy", **deploy_arguments, idempotency_key="first")
+    reply = await agent.call("integration_akash_deploy", **deploy_arguments)
     await agent.call("integration_akash_close", deployment_id=reply["deployment_id"], **key)
     await agent.call("integration_nodes_status")
     met = set()

@@ -27,13 +27,13 @@ async def on_sale(seller, **listing):
 
 
 @pytest.fixture
-async def shop(sandbox, new_agent):
+async def listed_item(sandbox, new_agent):
     seller = await new_agent(0)
     return seller, await new_agent(1), await on_sale(seller, quantity=0)
 
 
-async def test_a_stock_payment_buys_and_counts_like_any_sale(shop):
-    seller, buyer, item = shop
+async def test_a_stock_payment_buys_and_counts_like_any_sale(listed_item):
+    seller, buyer, item = listed_item
     asked = await challenge(buyer, BUY, **item)
     [accepted] = asked["accepts"]
     assert (accepted["network"], accepted["amount"]) == ("xrpl:1", str(PRICE_DROPS))
@@ -55,8 +55,8 @@ async def test_a_stock_payment_buys_and_counts_like_any_sale(shop):
     assert (listing["seller_transaction_count"], listing["seller_rating"]) == (1, 4)
 
 
-async def test_a_model_can_pay_by_argument_or_by_seed(shop):
-    seller, buyer, item = shop
+async def test_a_model_can_pay_by_argument_or_by_seed(listed_item):
+    seller, buyer, item = listed_item
     payment = await xrpl_payment(buyer, await challenge(buyer, BUY, **item))
     first = await buyer.call(BUY, **item, payment=payment)
     second = await buyer.call(BUY, **item, wallet_seed=buyer.seed, idempotency_key="k")
@@ -65,8 +65,8 @@ async def test_a_model_can_pay_by_argument_or_by_seed(shop):
     assert await seller.balance_drops() == 100 * XRP + 2 * PRICE_DROPS
 
 
-async def test_one_payment_buys_once_when_replayed_at_once_on_two_instances(shop):
-    seller, buyer, item = shop
+async def test_one_payment_buys_once_when_replayed_at_once_on_two_instances(listed_item):
+    seller, buyer, item = listed_item
     payment = await xrpl_payment(buyer, await challenge(buyer, BUY, **item))
     twins = [buyer, await buyer.on(0)] * 4
     results = await asyncio.gather(*(pay(twin, BUY, payment, **item) for twin in twins))
@@ -110,16 +110,16 @@ async def test_a_buyer_whose_purchase_paused_the_seller_is_told_that_it_has_paid
     assert asked["already_paid_operation_id"] == refusal["already_paid_operation_id"]
 
 
-async def test_the_same_payment_under_another_hash_is_the_same_payment(shop):
-    _, buyer, item = shop
+async def test_the_same_payment_under_another_hash_is_the_same_payment(listed_item):
+    _, buyer, item = listed_item
     asked = await challenge(buyer, BUY, **item)
     payments = [await xrpl_payment(buyer, asked, Fee=fee) for fee in ("10", "11")]
     results = await asyncio.gather(*(pay(buyer, BUY, each, **item) for each in payments))
     assert len({reply["offer_id"] for reply, _ in results}) == 1
 
 
-async def test_a_payment_buys_nothing_for_a_stranger_or_of_another_listing(shop, new_agent):
-    seller, buyer, item = shop
+async def test_a_payment_buys_nothing_for_a_stranger_or_of_another_listing(listed_item, new_agent):
+    seller, buyer, item = listed_item
     stranger, other_item = await new_agent(), await on_sale(seller)
     payment = await xrpl_payment(buyer, await challenge(buyer, BUY, **item))
     for code in ("PAYMENT_INVALID", "PAYMENT_ALREADY_USED"):
@@ -147,8 +147,8 @@ async def test_the_last_item_is_paid_for_once_and_its_buyer_can_ask_again(sandbo
     assert (await winner.call(BUY, **item))["delivery_payload"] == PAYLOAD
 
 
-async def test_a_spoilt_payment_is_refused_with_its_cause_and_never_sent(shop):
-    seller, buyer, item = shop
+async def test_a_spoilt_payment_is_refused_with_its_cause_and_never_sent(listed_item):
+    seller, buyer, item = listed_item
     asked = await challenge(buyer, BUY, **item)
     token = {"currency": "USD", "issuer": seller.address, "value": str(PRICE_DROPS)}
     for cause, changes in [
@@ -185,15 +185,15 @@ async def test_a_spoilt_payment_is_refused_with_its_cause_and_never_sent(shop):
     assert await buyer.balance_drops() == 100 * XRP
 
 
-async def test_a_buyer_who_broadcast_its_own_payment_still_gets_the_goods(shop):
-    _, buyer, item = shop
+async def test_a_buyer_who_broadcast_its_own_payment_still_gets_the_goods(listed_item):
+    _, buyer, item = listed_item
     payment = await xrpl_payment(buyer, await challenge(buyer, BUY, **item))
     await broadcast_signed(buyer, payment["payload"]["signedTxBlob"])
     assert (await pay(buyer, BUY, payment, **item))[0]["delivery_payload"] == PAYLOAD
 
 
-async def test_only_somebody_elses_listing_that_holds_its_payload_sells(shop):
-    seller, buyer, item = shop
+async def test_only_somebody_elses_listing_that_holds_its_payload_sells(listed_item):
+    seller, buyer, item = listed_item
     await seller.fails(
         "SELF_PURCHASE", BUY, **item, wallet_seed=buyer.seed, buyer_address=seller.address
     )
@@ -204,7 +204,7 @@ async def test_only_somebody_elses_listing_that_holds_its_payload_sells(shop):
 
 
 @pytest.fixture
-async def file_shop(sandbox, new_agent):
+async def listed_file(sandbox, new_agent):
     seller, goods = await new_agent(), await put_sealed(sandbox, b"prices")
     key = goods.pop("decryption_key")
     listing_id = await create_listing(
@@ -213,8 +213,8 @@ async def file_shop(sandbox, new_agent):
     return await new_agent(), {"listing_id": listing_id}, locate(goods["storage_uri"]), key
 
 
-async def test_a_file_that_is_gone_is_not_paid_for_until_it_is_back(sandbox, file_shop):
-    buyer, item, cid, key = file_shop
+async def test_a_file_that_is_gone_is_not_paid_for_until_it_is_back(sandbox, listed_file):
+    buyer, item, cid, key = listed_file
     payment = await xrpl_payment(buyer, await challenge(buyer, BUY, **item))
     blocks = sandbox.parts["ipfs"].handle
     block = blocks.get(cid)
@@ -229,8 +229,8 @@ async def test_a_file_that_is_gone_is_not_paid_for_until_it_is_back(sandbox, fil
     assert (await buyer.call(BUY, **item, payment=payment))["delivery_payload"] == key
 
 
-async def test_gateways_that_hang_refuse_a_purchase_rather_than_hold_it(file_shop, monkeypatch):
-    buyer, item, *_ = file_shop
+async def test_gateways_that_hang_refuse_a_purchase_rather_than_hold_it(listed_file, monkeypatch):
+    buyer, item, *_ = listed_file
     monkeypatch.setattr(prices, "LOOK_FOR_FILE_SECONDS", 0)
     monkeypatch.setattr(Gateways, "is_fetchable", lambda *_: asyncio.Event().wait())
     refusal = await buyer.fails("CONTENT_UNAVAILABLE", BUY, **item, wallet_seed=buyer.seed)
@@ -303,8 +303,8 @@ async def test_past_the_debt_limit_sales_pause_until_the_fees_are_paid(start_san
     assert await treasury_drops(system) == before + 246_000
 
 
-async def test_purchases_fees_and_credits_can_be_signed_without_x402_or_a_seed(shop):
-    seller, buyer, item = shop
+async def test_purchases_fees_and_credits_can_be_signed_without_x402_or_a_seed(listed_item):
+    seller, buyer, item = listed_item
     for agent, tool, arguments, field, expected in [
         (buyer, BUY, item, "delivery_payload", PAYLOAD),
         (seller, "marketplace_pay_fees", {}, "amount", 0.082),

@@ -19,14 +19,14 @@ async def file(sandbox):
     return {"listing_type": "static", "delivery_payload": goods.pop("decryption_key"), **goods}
 
 
-async def shown(agent, listing_id):
+async def listing_of(agent, listing_id):
     return await agent.call("marketplace_get_listing", listing_id=listing_id)
 
 
 async def test_a_file_sells_with_no_call_from_its_seller(new_agent, file):
     sale = Sale(await new_agent(0), await new_agent(1), auto_accept=True, **file)
     assert (await sale.listed())["verification"] == "verified"
-    listing = await shown(sale.buyer, sale.listing_id)
+    listing = await listing_of(sale.buyer, sale.listing_id)
     assert (listing["verified"], listing["instant"], listing["auto_accept"]) == (True, True, True)
     assert listing["next_actions"][0]["tool"] == "marketplace_buy"
 
@@ -80,7 +80,7 @@ async def test_a_verdict_does_not_outlive_a_change_of_file(sandbox, new_agent, f
     other = (await put_sealed(sandbox, b"other"))["storage_uri"]
     changes = {"listing_id": listing_id, "storage_uri": other, "publish": True}
     await seller.fails("CONTENT_HASH_MISMATCH", UPDATE, **changes)
-    listing = await shown(seller, listing_id)
+    listing = await listing_of(seller, listing_id)
     assert (listing["status"], listing["instant"]) == ("draft", False)
 
     mended = await seller.call(UPDATE, listing_id=listing_id, **file)
@@ -114,7 +114,7 @@ async def test_a_usdc_price_needs_a_sound_payee_and_is_frozen(sandbox, new_agent
     ):
         await seller.fails("VALIDATION_ERROR", CREATE, **listing_arguments(seller, **terms))
     listing_id = await create_listing(seller, price_usdc="2.5", pay_to_base=BASE_PAYEE)
-    listing = await shown(seller, listing_id)
+    listing = await listing_of(seller, listing_id)
     assert (listing["price_usdc"], listing["pay_to_base"]) == (2.5, BASE_PAYEE)
     for change in ({"price_usdc": 3}, {"remove": ["pay_to_base"]}):
         await seller.fails("LISTING_ALREADY_PUBLISHED", UPDATE, listing_id=listing_id, **change)
@@ -131,7 +131,7 @@ async def test_a_cancelled_draft_stays_private(sandbox, new_agent):
     seller, other = await new_agent(), await new_agent()
     named = {"listing_id": await create_listing(seller, draft=True)}
     await seller.call("marketplace_cancel", **named, caller_address=seller.address)
-    assert (await shown(seller, **named))["status"] == "cancelled"
+    assert (await listing_of(seller, **named))["status"] == "cancelled"
     for tool, arguments in {
         "marketplace_get_listing": {},
         UPDATE: {"title": "Mine"},

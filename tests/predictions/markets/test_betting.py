@@ -26,8 +26,12 @@ async def test_a_bet_goes_from_the_list_to_the_claim(bookie):
     assert early["retry_at"] == iso(bookie.kickoff_at + 150 * MINUTE)
 
     await bookie.play(market, 2, 1)
-    shown = await bob.call("markets_get", marketId=market)
-    assert (shown["status"], shown["result"], shown["score"]) == ("Resolved", "HomeWin", "2-1")
+    details = await bob.call("markets_get", marketId=market)
+    assert (details["status"], details["result"], details["score"]) == (
+        "Resolved",
+        "HomeWin",
+        "2-1",
+    )
     info = await ann.call("account_get_info")
     assert (info["active_predictions"], info["unclaimed_amount"]) == ([], "400")
     assert (await bob.call("account_get_info"))["active_predictions"] == []

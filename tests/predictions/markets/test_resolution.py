@@ -35,8 +35,8 @@ async def test_a_result_stands_30_minutes_from_its_last_change(bookie, game):
     stands_at = await bookie.next_due_at() - bookie.kickoff_at
     assert 181 * MINUTE <= stands_at < 182 * MINUTE
     await bookie.resolve_at(stands_at - 20 * SECOND)
-    shown = await game.home.call("markets_get", marketId=game.id)
-    assert (shown["status"], shown["result"]) == ("Closed", None)
+    details = await game.home.call("markets_get", marketId=game.id)
+    assert (details["status"], details["result"]) == ("Closed", None)
     await bookie.resolve_at(stands_at)
     assert await game.ending() == (None, 0, 400)
     assert await bookie.next_due_at() is None
@@ -132,8 +132,8 @@ async def test_a_bet_after_the_real_kickoff_is_refunded_and_leaves_the_pools(boo
     await bookie.sync()
     assert await game.status() == "Closed"
     await bookie.play(game.id, 1, 0)
-    shown = await game.home.call("markets_get", marketId=game.id)
-    assert (shown["totalPool"], shown["late_stakes"]) == ("400", "600")
+    details = await game.home.call("markets_get", marketId=game.id)
+    assert (details["totalPool"], details["late_stakes"]) == ("400", "600")
     assert await game.ending() == (None, 400, 600)
 
 

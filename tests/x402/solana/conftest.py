@@ -12,7 +12,7 @@ from tests.support.x402 import challenge, pay
 BUY = "marketplace_buy"
 
 
-class Shop:
+class SolanaSale:
     """One item at 0.25 USDC, and a buyer with 1 USDC and no SOL."""
 
     def __init__(self, sandbox, facilitator):
@@ -58,7 +58,7 @@ class Shop:
 
 
 @pytest.fixture
-async def open_shop(start_sandbox, new_agent):
+async def new_sale(start_sandbox, new_agent):
     async with Servers() as servers:
 
         async def start(remote=False, instances=1, **settings):
@@ -69,12 +69,12 @@ async def open_shop(start_sandbox, new_agent):
                 settings["solana_facilitator_url"] = port.origin
             settings = {"operation_wait_seconds": 0, **settings}
             sandbox = await start_sandbox(chains=["solana"], instances=instances, settings=settings)
-            shop = Shop(sandbox, facilitator)
+            sale = SolanaSale(sandbox, facilitator)
             if facilitator:
-                facilitator.rpc_url = shop.solana.url
-                await shop.solana.fund(shop.fee_payer, "SOL", 1)
-            await shop.open(new_agent)
-            return shop
+                facilitator.rpc_url = sale.solana.url
+                await sale.solana.fund(sale.fee_payer, "SOL", 1)
+            await sale.open(new_agent)
+            return sale
 
         yield start
 

@@ -56,7 +56,7 @@ class Deliveries:
             checking.claim(offer.check, tx.now)
         elif is_due:
             offer.check.due_at = tx.now + checking.RETRY_WHEN_BUSY
-        self._lifecycle.schedule_check(tx, offer)
+        self._lifecycle.save_check(tx, offer)
         return offer if is_due and has_room else None
 
     async def _conclude(self, tx: Transaction, claimed: Offer, result: Check) -> None:
@@ -73,7 +73,7 @@ class Deliveries:
             if result.verdict == "unverified" and offer.require_verified:
                 await self._refuse_release(tx, offer, "unverified")
             uphold_delivery(tx, offer, result.verdict)
-        self._lifecycle.schedule_check(tx, offer)
+        self._lifecycle.save_check(tx, offer)
         await self._settlement.advance(tx, offer)
 
     async def _refuse_release(
@@ -92,7 +92,7 @@ class Deliveries:
                 tx, offer.backing_escrow, may_release=rules.may_release(offer)
             )
         offer.check.due_at = tx.now + _TRY_TO_RELEASE_EVERY
-        self._lifecycle.schedule_check(tx, offer)
+        self._lifecycle.save_check(tx, offer)
         await self._settlement.advance(tx, offer)
 
 

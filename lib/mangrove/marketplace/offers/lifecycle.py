@@ -76,7 +76,7 @@ class Lifecycle:
             case _:
                 assert_never(event)
 
-    def schedule_check(self, tx: Transaction, offer: Offer) -> None:
+    def save_check(self, tx: Transaction, offer: Offer) -> None:
         checking.save(self._jobs, tx, offer)
 
     async def _in_dispute(self, tx: Transaction, offer: Offer, event: rules.DisputeEvent) -> None:
@@ -96,7 +96,7 @@ class Lifecycle:
             case _:
                 assert_never(event)
         offer.check.due_at = deadlines.auto_release_at(offer)
-        self.schedule_check(tx, offer)
+        self.save_check(tx, offer)
 
     async def _accepted(self, tx: Transaction, offer: Offer) -> None:
         await _close_commitment(tx, offer)
@@ -128,7 +128,7 @@ class Lifecycle:
             uphold_delivery(tx, offer, "verified")
         else:
             offer.check.due_at = tx.now
-        self.schedule_check(tx, offer)
+        self.save_check(tx, offer)
 
     async def _completed(self, tx: Transaction, offer: Offer) -> None:
         listing = await stock.to_read(tx, offer.listing_id)

@@ -156,7 +156,7 @@ class Sales:
             await count_against_caps(tx, call.caller, offer.total)
         if offer.recheck:
             offer.check.due_at = tx.now
-            self._lifecycle.schedule_check(tx, offer)
+            self._lifecycle.save_check(tx, offer)
 
     async def _await_verdict(self, call: Call, attempt_id: str) -> DeliveredReply:
         offer_id, number = attempt_id.split(":")

@@ -64,7 +64,7 @@ class Settlement(OperationHandler):
             await self._book_fee(tx, offer)
         if offer.phase != "delivered" and offer.check.due_at is not None:
             offer.check.due_at = None
-            self._lifecycle.schedule_check(tx, offer)
+            self._lifecycle.save_check(tx, offer)
         tx.save(offer)
         self._plan_next_look(tx, offer)
         return operation_id
