@@ -6,6 +6,7 @@ die anywhere, and still pays once.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from typing import cast
 
@@ -38,23 +39,18 @@ _LONGEST_OPERATORS_PAUSE = 20 * SECOND
 _LONGEST_PAUSE = 5 * MINUTE
 
 
+@dataclass
 class Follower:
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        sealer: Sealer,
-        drivers: Mapping[str, Driver],
-        handlers: Mapping[str, OperationHandler],
-        watch_seconds: float,
-    ) -> None:
-        self._watch_seconds = min(watch_seconds, _EAGER_FOR / SECOND)
+    _db: Database
+    _jobs: Jobs
+    _sealer: Sealer
+    _drivers: Mapping[str, Driver]
+    _handlers: Mapping[str, OperationHandler]
+    _watch_seconds: float
+
+    def __post_init__(self) -> None:
+        self._watch_seconds = min(self._watch_seconds, _EAGER_FOR / SECOND)
         self._watches: dict[tuple[str, str], LedgerWatch] = {}
-        self._db = db
-        self._jobs = jobs
-        self._sealer = sealer
-        self._drivers = drivers
-        self._handlers = handlers
 
     def start(self, tx: Transaction, operation: Operation) -> None:
         """Save an operation that has something new to do, and have it followed."""

@@ -4,6 +4,7 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from mangrove.core.clock import MINUTE, SECOND
 from mangrove.sandbox.clock import SandboxClock
@@ -45,25 +46,17 @@ class _Patience:
         return work in self._ran_at and due_at - self._ran_at[work] <= _NAGGING_WITHIN_MS
 
 
+@dataclass
 class Timeline:
-    def __init__(
-        self,
-        clock: SandboxClock,
-        cloud: CloudEmulator,
-        schedules: Schedules,
-        db: Database,
-        followers: Sequence[Callable[[], Awaitable[None]]],
-        flushes: Sequence[Callable[[], Awaitable[None]]],
-    ) -> None:
-        """`followers` bring the chains up to the clock after each move. `flushes` write what
-        the instances' own timers would have written in the time that is skipped."""
-        self._clock = clock
-        self._cloud = cloud
-        self._schedules = schedules
-        self._db = db
-        self._followers = followers
-        self._flushes = flushes
-        self._advancing = asyncio.Lock()
+    _clock: SandboxClock
+    _cloud: CloudEmulator
+    _schedules: Schedules
+    _db: Database
+    _followers: Sequence[Callable[[], Awaitable[None]]]
+    """They bring the chains up to the clock after each move."""
+    _flushes: Sequence[Callable[[], Awaitable[None]]]
+    """They write what the instances' own timers would have written in the time that is skipped."""
+    _advancing: asyncio.Lock = field(default_factory=asyncio.Lock)
 
     async def advance(self, milliseconds: int) -> bool:
         """The clock always arrives. False when the work on the way outlasted its time limit."""

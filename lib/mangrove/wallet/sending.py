@@ -1,5 +1,7 @@
 """Sending a coin or a token: the plainest operation."""
 
+from dataclasses import dataclass
+
 from mangrove.chains.xrpl.networks import XrplNetworks
 from mangrove.core.errors import MangroveError, invalid
 from mangrove.core.ids import new_id
@@ -26,25 +28,20 @@ SENDS = (SEND, _SEND_OTHER, _SEND_ON_EVM)
 _SHORT = ("tecUNFUNDED_PAYMENT", "InsufficientFunds")
 
 
+@dataclass
 class Sending:
-    def __init__(
-        self,
-        db: Database,
-        networks: XrplNetworks,
-        links: WalletLinks,
-        purses: Purses,
-        operations: Operations,
-        how_to_get_funds: str | None,
-    ) -> None:
-        self._db = db
-        self._networks = networks
-        self._links = links
-        self._purses = purses
-        self._operations = operations
-        self._how_to_get_funds = how_to_get_funds
+    _db: Database
+    _networks: XrplNetworks
+    _links: WalletLinks
+    _purses: Purses
+    _operations: Operations
+    _how_to_get_funds: str | None
+
+    def __post_init__(self) -> None:
         for kind in SENDS:
             # An EVM transaction never expires, so an unsigned one would be watched forever.
-            operations.register(kind, _Reports(purses, follows_unsigned=kind != _SEND_ON_EVM))
+            reports = _Reports(self._purses, follows_unsigned=kind != _SEND_ON_EVM)
+            self._operations.register(kind, reports)
 
     async def send(self, call: Call, args: SendArguments) -> MoneyReply:
         purse = self._purses.sending_from(args.sender_address, args.chain)

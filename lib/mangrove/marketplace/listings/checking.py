@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from typing import TypeVar
 
@@ -79,18 +80,16 @@ def conclude(goods: Checked, result: Check, now: int) -> None:
         check.due_at = now + _RECHECK_PAUSES[check.runs - 1]
 
 
+@dataclass
 class Checker:
     """Listings and offers are limited apart, so that a flood of one cannot block the other."""
 
-    def __init__(
-        self, db: Database, jobs: Jobs, gateways: Gateways, copies: Copies, sealer: Sealer
-    ) -> None:
-        self._jobs = jobs
-        self._copies = copies
-        self._db = db
-        self._gateways = gateways
-        self._sealer = sealer
-        self._sellers_running: list[str] = []
+    _db: Database
+    _jobs: Jobs
+    _gateways: Gateways
+    _copies: Copies
+    _sealer: Sealer
+    _sellers_running: list[str] = field(default_factory=list)
 
     @contextmanager
     def slot(self, seller: str) -> Iterator[bool]:

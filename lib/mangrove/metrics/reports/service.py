@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 from mangrove.core.clock import DAY, MINUTE, iso, iso_or_none
 from mangrove.core.errors import UnavailableError
@@ -28,21 +29,16 @@ _STALE_AFTER = 3 * MINUTE
 _CATCH_UP_SECONDS = 3
 
 
+@dataclass
 class Reports:
-    def __init__(
-        self,
-        db: Database,
-        rollup: Rollup,
-        activity: ActivityLog,
-        marketplace: Marketplace,
-        meter: Meter,
-    ) -> None:
-        self.meter = meter
-        self._db = db
-        self._windows = Windows(db)
-        self._rollup = rollup
-        self._activity = activity
-        self._marketplace = marketplace
+    _db: Database
+    _rollup: Rollup
+    _activity: ActivityLog
+    _marketplace: Marketplace
+    meter: Meter
+
+    def __post_init__(self) -> None:
+        self._windows = Windows(self._db)
         self._catching_up = asyncio.Lock()
 
     async def overview(self, args: OverviewArguments) -> replies.Overview:

@@ -1,6 +1,7 @@
 """Keeps the operator's and custody's accounts fit to sign: on their newest key, with tickets."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
@@ -35,24 +36,18 @@ class LastUpkeep(Record):
     operation_id: str = ""
 
 
+@dataclass
 class Upkeep(OperationHandler):
-    def __init__(
-        self,
-        db: Database,
-        jobs: Jobs,
-        operations: Operations,
-        networks: XrplNetworks,
-        keys: OwnKeys,
-        settings: Settings,
-    ) -> None:
-        self._db = db
-        self._jobs = jobs
-        self._operations = operations
-        self._networks = networks
-        self._keys = keys
-        self._settings = settings
+    _db: Database
+    _jobs: Jobs
+    _operations: Operations
+    _networks: XrplNetworks
+    _keys: OwnKeys
+    _settings: Settings
+
+    def __post_init__(self) -> None:
         self.accounts: dict[str, SpareDrops] = {OPERATOR_XRPL_SEED: self._operators_spare}
-        operations.register(UPKEEP, self)
+        self._operations.register(UPKEEP, self)
 
     async def run(self, secret: str) -> None:
         """The job."""

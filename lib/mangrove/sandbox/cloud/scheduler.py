@@ -3,6 +3,7 @@
 import asyncio
 import re
 import sqlite3
+from dataclasses import dataclass
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import grpc
@@ -33,14 +34,12 @@ class Rhythm(BaseModel):
         return to_instant(next(CronSim(self.cron, moment)))
 
 
+@dataclass
 class SchedulerService:
-    def __init__(
-        self, state: sqlite3.Connection, clock: Clock, courier: Courier, changed: asyncio.Event
-    ) -> None:
-        self._state = state
-        self._clock = clock
-        self._courier = courier
-        self._changed = changed
+    _state: sqlite3.Connection
+    _clock: Clock
+    _courier: Courier
+    _changed: asyncio.Event
 
     def handler(self) -> grpc.GenericRpcHandler:
         return rpc.service(

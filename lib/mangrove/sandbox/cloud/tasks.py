@@ -4,6 +4,7 @@ import asyncio
 import re
 import sqlite3
 import uuid
+from dataclasses import dataclass
 
 import grpc
 from google.cloud import tasks_v2
@@ -24,15 +25,13 @@ _MAX_TASK_BYTES = 1024 * 1024
 _DEFAULT_DEADLINE_SECONDS = 600
 
 
+@dataclass
 class TaskService:
-    def __init__(
-        self, state: sqlite3.Connection, clock: Clock, courier: Courier, changed: asyncio.Event
-    ) -> None:
-        self.drop_tasks = False
-        self._state = state
-        self._clock = clock
-        self._courier = courier
-        self._changed = changed
+    _state: sqlite3.Connection
+    _clock: Clock
+    _courier: Courier
+    _changed: asyncio.Event
+    drop_tasks: bool = False
 
     def handler(self) -> grpc.GenericRpcHandler:
         return rpc.service(
