@@ -49,7 +49,7 @@ class Request:
     wallet_address: str | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Router:
     _db: Database
     _venues: Venues

@@ -29,7 +29,7 @@ SWAP = "dex.swap"
 _REQUOTE = "Call dex_get_quote for a new quote."
 
 
-@dataclass
+@dataclass(eq=False)
 class Swaps(OperationHandler):
     toolset = Toolset.DEX
 

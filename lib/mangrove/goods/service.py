@@ -53,7 +53,7 @@ class Upload:
     provider: UploadProvider
 
 
-@dataclass
+@dataclass(eq=False)
 class Goods:
     _http: httpx.AsyncClient
     _gateways: Gateways

@@ -39,7 +39,7 @@ _LONGEST_OPERATORS_PAUSE = 20 * SECOND
 _LONGEST_PAUSE = 5 * MINUTE
 
 
-@dataclass
+@dataclass(eq=False)
 class Follower:
     _db: Database
     _jobs: Jobs

@@ -12,7 +12,7 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import WalletLinks
 
 
-@dataclass
+@dataclass(eq=False)
 class Bettors:
     _links: WalletLinks
     _networks: XrplNetworks

@@ -46,7 +46,7 @@ class _Patience:
         return work in self._ran_at and due_at - self._ran_at[work] <= _NAGGING_WITHIN_MS
 
 
-@dataclass
+@dataclass(eq=False)
 class Timeline:
     _clock: SandboxClock
     _cloud: CloudEmulator

@@ -69,7 +69,7 @@ def _presented_key(headers: Headers, argument: object, tokens: AccessTokens) -> 
     return ours[0] if ours else next(iter(sent), None)
 
 
-@dataclass
+@dataclass(eq=False)
 class Gate:
     _agents: Agents
     _tokens: AccessTokens

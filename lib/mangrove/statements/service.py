@@ -32,7 +32,7 @@ _TOOLSETS_NEEDED = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Statements:
     _db: Database
     _links: WalletLinks

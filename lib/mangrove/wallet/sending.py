@@ -28,7 +28,7 @@ SENDS = (SEND, _SEND_OTHER, _SEND_ON_EVM)
 _SHORT = ("tecUNFUNDED_PAYMENT", "InsufficientFunds")
 
 
-@dataclass
+@dataclass(eq=False)
 class Sending:
     _db: Database
     _networks: XrplNetworks

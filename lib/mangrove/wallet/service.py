@@ -48,7 +48,7 @@ _NEW_SEED: dict[str, Callable[[], str]] = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Wallets:
     networks: XrplNetworks
     links: WalletLinks

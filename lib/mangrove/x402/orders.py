@@ -36,7 +36,7 @@ class Attempt:
     wallet: Proof | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Orders:
     _db: Database
     _links: WalletLinks

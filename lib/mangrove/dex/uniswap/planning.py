@@ -40,7 +40,7 @@ class Details(BaseModel):
     treasury: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Planner:
     _client: EvmClient
     _deployment: Deployment

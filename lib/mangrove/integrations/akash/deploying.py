@@ -17,7 +17,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call, RememberedCall
 
 
-@dataclass
+@dataclass(eq=False)
 class Deploying:
     db: Database
     settings: Settings

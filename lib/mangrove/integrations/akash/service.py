@@ -38,7 +38,7 @@ def _count_groups(sdl: str) -> int:
     return len(check_sdl(sdl).groups)
 
 
-@dataclass
+@dataclass(eq=False)
 class Deployments:
     _db: Database
     _http: httpx.AsyncClient

@@ -12,7 +12,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
 
-@dataclass
+@dataclass(eq=False)
 class Retention:
     _db: Database
     _jobs: Jobs

@@ -21,7 +21,7 @@ from mangrove.x402.models import Price
 LOOK_FOR_FILE_SECONDS = 15  # A public gateway may take 7 s to start on a file.
 
 
-@dataclass
+@dataclass(eq=False)
 class InstantPrices:
     _links: WalletLinks
     _debts: Debts

@@ -32,7 +32,7 @@ from mangrove.x402.product import Product, paid_fields
 from mangrove.x402.wire import PaidReply, Receipt
 
 
-@dataclass
+@dataclass(eq=False)
 class InstantSales(Product):
     """The item is a listing, and the order's id becomes the id of the completed offer."""
 

@@ -80,7 +80,7 @@ def conclude(goods: Checked, result: Check, now: int) -> None:
         check.due_at = now + _RECHECK_PAUSES[check.runs - 1]
 
 
-@dataclass
+@dataclass(eq=False)
 class Checker:
     """Listings and offers are limited apart, so that a flood of one cannot block the other."""
 

@@ -30,7 +30,7 @@ _ORPHANED_AFTER = HOUR
 _NOT_KEPT = Check("unverified", "The key opens the file, but Mangrove could not store its copy.")
 
 
-@dataclass
+@dataclass(eq=False)
 class Copies:
     _db: Database
     _jobs: Jobs

@@ -33,7 +33,7 @@ _MEND_PUBLISHED = (
 )
 
 
-@dataclass
+@dataclass(eq=False)
 class Payloads:
     _db: Database
     _jobs: Jobs

@@ -53,7 +53,7 @@ _PAGES_SCANNED = 10
 _MAX_QUOTES_IN_REPLY = 100
 
 
-@dataclass
+@dataclass(eq=False)
 class Listings:
     _db: Database
     _jobs: Jobs

@@ -27,7 +27,7 @@ from mangrove.wallet.links import WalletLinks
 _PAGE_SIZE = 30
 
 
-@dataclass
+@dataclass(eq=False)
 class Messages:
     _db: Database
     _sealer: Sealer

@@ -15,7 +15,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.tasks.jobs import Jobs
 
 
-@dataclass
+@dataclass(eq=False)
 class AutoAccept:
     _db: Database
     _jobs: Jobs

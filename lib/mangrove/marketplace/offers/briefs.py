@@ -15,7 +15,7 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import WalletLinks
 
 
-@dataclass
+@dataclass(eq=False)
 class Briefs:
     _db: Database
     _links: WalletLinks

@@ -25,7 +25,7 @@ from mangrove.toolkit.call import Call
 from mangrove.toolkit.scope import beyond_scope
 
 
-@dataclass
+@dataclass(eq=False)
 class Cancelling:
     _db: Database
     _jobs: Jobs

@@ -30,7 +30,7 @@ _CHALLENGE_LASTS = 10 * MINUTE
 _WAYS_TO_PAY = "Or pass a wallet on Base as buyer_address, linked or with its seed."
 
 
-@dataclass
+@dataclass(eq=False)
 class Challenges:
     _db: Database
     _operations: Operations

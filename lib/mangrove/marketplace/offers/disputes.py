@@ -21,7 +21,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 
 
-@dataclass
+@dataclass(eq=False)
 class Disputes:
     _db: Database
     _sealer: Sealer

@@ -20,7 +20,7 @@ from mangrove.store.transaction import Transaction
 _TRY_TO_RELEASE_EVERY = 10 * MINUTE
 
 
-@dataclass
+@dataclass(eq=False)
 class Deliveries:
     _db: Database
     _escrows: Escrows

@@ -44,7 +44,7 @@ class PaidAhead:
     made_at: int
 
 
-@dataclass
+@dataclass(eq=False)
 class Offering(OperationHandler):
     """It handles the operation that holds the buyer's signatures."""
 

@@ -21,7 +21,7 @@ from mangrove.toolkit.call import Call
 from mangrove.wallet.links import MAX_LINKS, WalletLinks
 
 
-@dataclass
+@dataclass(eq=False)
 class Parties:
     _db: Database
     _links: WalletLinks

@@ -14,7 +14,7 @@ from mangrove.wallet.links import MAX_LINKS, WalletLinks
 _NEWEST_LOOKED_AT = 20
 
 
-@dataclass
+@dataclass(eq=False)
 class Purchases:
     _db: Database
     _links: WalletLinks

@@ -32,7 +32,7 @@ from mangrove.store.transaction import Transaction
 from mangrove.toolkit.call import Call
 
 
-@dataclass
+@dataclass(eq=False)
 class Sales:
     _db: Database
     _operations: Operations

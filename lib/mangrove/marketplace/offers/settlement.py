@@ -28,7 +28,7 @@ from mangrove.toolkit.declaration import Toolset
 OFFER_JOB = "offer"
 
 
-@dataclass
+@dataclass(eq=False)
 class Settlement(OperationHandler):
     """It handles the operations that lock, release, refund and free an escrow."""
 

@@ -54,7 +54,7 @@ def new_folder() -> TemporaryDirectory[str]:
     return TemporaryDirectory(prefix="mangrove-search-", ignore_cleanup_errors=True)
 
 
-@dataclass
+@dataclass(eq=False)
 class Snapshots:
     _db: Database
     _blob: Blob

@@ -61,7 +61,7 @@ def usage_of(wallet: WalletUsage) -> Usage:
     )
 
 
-@dataclass
+@dataclass(eq=False)
 class Meter:
     _db: Database
     _links: WalletLinks

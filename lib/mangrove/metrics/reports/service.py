@@ -29,7 +29,7 @@ _STALE_AFTER = 3 * MINUTE
 _CATCH_UP_SECONDS = 3
 
 
-@dataclass
+@dataclass(eq=False)
 class Reports:
     _db: Database
     _rollup: Rollup

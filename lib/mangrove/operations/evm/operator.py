@@ -55,7 +55,7 @@ def reserve_gas(tx: Transaction, sale_id: str, wei: int) -> None:
     tx.increment(GasReserve, shard, {"reserved_gwei": wei // GWEI})
 
 
-@dataclass
+@dataclass(eq=False)
 class BaseOperator:
     _db: Database
     client: EvmClient

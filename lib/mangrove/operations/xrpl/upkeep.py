@@ -36,7 +36,7 @@ class LastUpkeep(Record):
     operation_id: str = ""
 
 
-@dataclass
+@dataclass(eq=False)
 class Upkeep(OperationHandler):
     _db: Database
     _jobs: Jobs

@@ -40,7 +40,7 @@ def operation_for(
     )
 
 
-@dataclass
+@dataclass(eq=False)
 class Deposits(OperationHandler):
     toolset = Toolset.PREDICTIONS
 

@@ -27,7 +27,7 @@ from mangrove.toolkit.replies import NextAction
 WITHDRAWAL = "betting.withdrawal"
 
 
-@dataclass
+@dataclass(eq=False)
 class Withdrawals(OperationHandler):
     toolset = Toolset.PREDICTIONS
 

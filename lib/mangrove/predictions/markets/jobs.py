@@ -46,7 +46,7 @@ class _Failures:
             raise ExceptionGroup("some markets could not be updated", self._errors)
 
 
-@dataclass
+@dataclass(eq=False)
 class OracleSync:
     _db: Database
     _source: Source

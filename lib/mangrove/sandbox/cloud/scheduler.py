@@ -34,7 +34,7 @@ class Rhythm(BaseModel):
         return to_instant(next(CronSim(self.cron, moment)))
 
 
-@dataclass
+@dataclass(eq=False)
 class SchedulerService:
     _state: sqlite3.Connection
     _clock: Clock

@@ -25,7 +25,7 @@ _MAX_TASK_BYTES = 1024 * 1024
 _DEFAULT_DEADLINE_SECONDS = 600
 
 
-@dataclass
+@dataclass(eq=False)
 class TaskService:
     _state: sqlite3.Connection
     _clock: Clock

@@ -64,7 +64,7 @@ def _is_safe(uri: AnyUrl) -> bool:
     return is_known and len(str(uri)) <= _LONGEST_REDIRECT
 
 
-@dataclass
+@dataclass(eq=False)
 class Clients:
     _db: Database
     _sealer: Sealer

@@ -42,7 +42,7 @@ def _refused(cause: str) -> TokenError:
     return TokenError("invalid_grant", cause)
 
 
-@dataclass
+@dataclass(eq=False)
 class Grants:
     _db: Database
     _agents: Agents

@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 _TX_HASH = re.compile("0x[0-9a-fA-F]{64}")
 
 
-@dataclass
+@dataclass(eq=False)
 class BaseDriver:
     _client: EvmClient
     _relayer: Relayer

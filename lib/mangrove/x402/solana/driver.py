@@ -19,7 +19,7 @@ from mangrove.x402.solana.rules import SEALED_FIELD, Terms, fee_only
 log = logging.getLogger(__name__)
 
 
-@dataclass
+@dataclass(eq=False)
 class SolanaDriver:
     _client: SolanaClient
     _remote: RemoteFacilitator | None

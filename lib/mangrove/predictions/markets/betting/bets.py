@@ -23,7 +23,7 @@ from mangrove.toolkit.arguments import Arguments
 from mangrove.toolkit.call import Call
 
 
-@dataclass
+@dataclass(eq=False)
 class Bets:
     _db: Database
     bettors: Bettors

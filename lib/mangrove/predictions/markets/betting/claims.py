@@ -30,7 +30,7 @@ MARKETS_IN_A_COMMIT = 50
 _RECEIPT_KEPT_FOR = 10 * DAY
 
 
-@dataclass
+@dataclass(eq=False)
 class Claims:
     _db: Database
     bettors: Bettors

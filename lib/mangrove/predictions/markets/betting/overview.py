@@ -52,7 +52,7 @@ class KnownToken:
                 self._fresh_until = self._clock.now() + _FRESH_FOR
 
 
-@dataclass
+@dataclass(eq=False)
 class Overview:
     _db: Database
     bettors: Bettors
