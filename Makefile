@@ -10,8 +10,8 @@ run: $(INSTALLED)  ## Serve the whole system on loopback. Flags go in ARGS.
 	$(BIN)/mangrove dev $(ARGS)
 
 test: lint tools model  ## Everything that CI runs.
-	$(BIN)/python -m compileall -q lib  # once, not in each process that a test starts
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/python -m compileall -q lib simulation  # once, not in each process that a test starts
+	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)  # one more than the cores, since tests also wait
 
 quick: lint  ## The tests that need no sandbox, emulator or process of their own.
 	$(BIN)/pytest -n 2 -q -m "not slow" $(ARGS)

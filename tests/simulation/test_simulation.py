@@ -32,7 +32,7 @@ def test_a_run_under_faults_has_no_violation_and_repeats_exactly():
         assert re.search(rf"[1-9][\d,]*  {happened}\n", first.stdout), happened
 
 
-@pytest.mark.parametrize("bug", ["drop-the-preconditions", "show-the-key-on-delivery"])
+@pytest.mark.parametrize("bug", ["forget-idempotency-keys", "show-the-key-on-delivery"])
 def test_a_planted_bug_is_caught(bug):
     """In the very run that has no violation without it."""
     result = simulate(f"--bug={bug}", *QUICK_RUN)
