@@ -16,19 +16,20 @@ class SharedReading(Generic[T]):
 
     def __init__(self, read: Callable[[], Awaitable[T]]) -> None:
         self._read = read
-        self._turn = asyncio.Lock()
+        self._lock = asyncio.Lock()
         self._finished = 0
         self._last: T | Exception
 
     async def get(self) -> T:
         finished = self._finished
-        async with self._turn:
+        async with self._lock:
             if self._finished == finished:
                 try:
                     self._last = await self._read()
                 except Exception as error:
-                    self._last = error
+                    self._last, self._origin = error, error.__traceback__
                 self._finished += 1
             if isinstance(self._last, Exception):
-                raise self._last
+                # Or it would gather the frames of every caller that it was raised to.
+                raise self._last.with_traceback(self._origin)
             return self._last
