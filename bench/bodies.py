@@ -71,7 +71,7 @@ async def _upload(server: servers.Server) -> float:
 
 def _require_refused(replies: list[httpx.Response]) -> None:
     for reply in replies:
-        if reply.status_code != 413 and "AUTH_INVALID_API_KEY" not in reply.text:
+        if reply.status_code != 413 and "VALIDATION_ERROR" not in reply.text:
             raise RuntimeError(f"a body got HTTP {reply.status_code}: {reply.text[:200]}")
 
 

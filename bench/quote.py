@@ -20,7 +20,6 @@ from mangrove.sandbox.system import Sandbox
 
 REQUEST_SECONDS = 0.2
 ROUNDS = 15
-PAIRS = (("XRP", "USD"), ("USD", "RLUSD"))
 
 
 async def run() -> list[Figure]:
@@ -48,7 +47,10 @@ async def run() -> list[Figure]:
             async with Sandbox(options) as sandbox:
                 server = Server(sandbox.urls[0], os.getpid(), http)
                 await server.register()
-                return [figure for pair in PAIRS for figure in await _measure(server, *pair)]
+                # Plain "USD" means RLUSD, so the other dollar goes by its id.
+                dollar = sandbox.parts["liquidity"].handle.tokens["USD"]
+                pairs = (("XRP", "RLUSD"), (dollar, "RLUSD"))
+                return [figure for pair in pairs for figure in await _measure(server, *pair)]
 
 
 async def _measure(server: Server, sell: str, buy: str) -> list[Figure]:
@@ -59,6 +61,6 @@ async def _measure(server: Server, sell: str, buy: str) -> list[Figure]:
         samples.append(time.perf_counter() - started)
     median = statistics.median(samples)
     return [
-        Figure(f"{sell} to {buy}, median", median * 1000, "ms"),
+        Figure(f"{sell.partition('.')[0]} to {buy}, median", median * 1000, "ms"),
         Figure("the same, over one request's time", median / REQUEST_SECONDS, "times", at_most=1.2),
     ]
