@@ -66,12 +66,10 @@ class EvmClient:
 
     async def transactions_in(self, block_number: int) -> list[SentTransaction]:
         # Not through web3, which would checksum each address of a whole block on the event loop.
-        def whole(_: object) -> Awaitable[object]:
-            return self._transport.result("eth_getBlockByNumber", [hex(block_number), True])
-
-        if not (block := await self._ask(cast(type[FullBlock], FullBlock | None), whole)):
+        block = await self._transport.result("eth_getBlockByNumber", [hex(block_number), True])
+        if block is None:
             raise RefusedError(self.network, _NO_BLOCK)
-        return block.transactions
+        return self._parsed(FullBlock, block).transactions
 
     async def code(self, address: str) -> bytes:
         return await self._ask(bytes, lambda eth: eth.get_code(checksummed(address)))
