@@ -3,7 +3,6 @@
 import argparse
 import importlib
 import os
-import pkgutil
 import platform
 import sys
 import time
@@ -11,18 +10,16 @@ import traceback
 
 import uvloop
 
-import bench
+from bench import NAMES
 from bench.support.figures import TABLE_HEAD
 
 
 def main() -> int:
-    modules = pkgutil.iter_modules(bench.__path__)
-    known = [each.name for each in modules if not each.ispkg and not each.name.startswith("_")]
     parser = argparse.ArgumentParser(prog="python -m bench", description="Measure Mangrove.")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(known)}")
-    names = [name.lower().replace("-", "_") for name in parser.parse_args().names] or known
-    if unknown := [name for name in names if name not in known]:
-        parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(known)}")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"any of: {', '.join(NAMES)}")
+    names = [name.lower().replace("-", "_") for name in parser.parse_args().names] or NAMES
+    if unknown := [name for name in names if name not in NAMES]:
+        parser.error(f"no benchmark is named {unknown[0]}; choose from {', '.join(NAMES)}")
 
     print(
         f"Python {platform.python_version()}, {platform.system()} {platform.machine()}, "

@@ -2,17 +2,10 @@
 
 import importlib
 import inspect
-import pkgutil
 
 import pytest
 
-import bench
-
-NAMES = [
-    each.name
-    for each in pkgutil.iter_modules(bench.__path__)
-    if not each.ispkg and not each.name.startswith("_")
-]
+from bench import NAMES
 
 
 @pytest.mark.parametrize("name", NAMES)
