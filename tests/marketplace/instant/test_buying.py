@@ -10,6 +10,7 @@ from xrpl.wallet import Wallet
 from mangrove.goods.gateways import Gateways
 from mangrove.goods.locations import locate
 from mangrove.marketplace.instant import prices
+from mangrove.marketplace.offers.models import Offer
 from tests.support.agents import anew
 from tests.support.goods import put_sealed
 from tests.support.listings import create_listing
@@ -53,6 +54,14 @@ async def test_a_stock_payment_buys_and_counts_like_any_sale(listed_item):
     await buyer.call(rate["tool"], **rate["arguments"], score=4)
     listing = await buyer.call("marketplace_get_listing", **item)
     assert (listing["seller_transaction_count"], listing["seller_rating"]) == (1, 4)
+
+
+async def test_a_purchase_is_stored_with_its_price_and_payment_and_no_escrow(sandbox, listed_item):
+    _, buyer, item = listed_item
+    reply = await buyer.call(BUY, **item, wallet_seed=buyer.seed)
+    offer = await sandbox.worker.db.require(Offer, reply["offer_id"])
+    assert (offer.price.asset.symbol, offer.price.units) == ("XRP", PRICE_DROPS)
+    assert (offer.payment.tx_hash, offer.escrow) == (reply["tx_hash"], None)
 
 
 async def test_a_model_can_pay_by_argument_or_by_seed(listed_item):

@@ -13,6 +13,7 @@ from tests.support.sales import (
     treasury_drops,
 )
 from tests.support.signing import broadcast, rekey
+from tests.support.x402 import challenge
 
 
 async def test_a_sale_pays_the_seller_and_the_treasury_to_the_drop(sandbox, new_sale):
@@ -194,14 +195,33 @@ async def test_a_buyer_who_spent_the_money_locks_nothing_not_even_the_fee(sandbo
     assert await sale.listing_status() == "active"
 
 
+async def spend_the_fee(sale):
+    spare = await sale.buyer.balance_drops() - 1_400_000 - SELLER_DROPS - 100
+    await broadcast(sale.buyer, "Payment", Destination=sale.seller.address, Amount=str(spare))
+    return spare
+
+
 async def test_when_only_the_fee_is_short_the_sale_stands_and_the_buyer_owes_it(new_sale):
     sale = await new_sale()
     await sale.offered()
-    spare = await sale.buyer.balance_drops() - 1_400_000 - SELLER_DROPS - 100
-    await broadcast(sale.buyer, "Payment", Destination=sale.seller.address, Amount=str(spare))
+    spare = await spend_the_fee(sale)
     assert (await sale.confirmed())["status"] == "completed"
     assert (await sale.offer())["fee_owed"]
     assert await sale.seller.balance_drops() == 100 * XRP + spare + SELLER_DROPS
+
+
+async def test_a_buyer_is_told_when_a_lost_fee_takes_it_past_the_debt_limit(
+    start_sandbox, new_agent
+):
+    sandbox = await start_sandbox(settings={"max_fee_debt_drops": FEE_DROPS - 1})
+    sale = Sale(*[await new_agent(sandbox=sandbox) for _ in "sb"])
+    await sale.offered()
+    await spend_the_fee(sale)
+    await sale.confirmed()
+    # The operator's cost is booked when the lock fails, and the rest of the fee at the end.
+    assert (await event_types(sale.buyer)).count("fees.due") == 2
+    asked = await challenge(sale.buyer, "marketplace_pay_fees")
+    assert asked["accepts"][0]["amount"] == str(FEE_DROPS)
 
 
 async def test_a_buyer_who_changed_its_key_fails_the_accept_at_once(new_sale):
