@@ -79,10 +79,12 @@ class Follower:
             if await self.look(operation):
                 return
             raise
+        step = operation.current
         if not isinstance(answer, Taken):
             await self._look_or_wait(operation, bool(blob), answer)
-        elif self._watch_seconds and operation.current and not operation.current.submitted_at:
-            await self._watch(operation, operation.current, answer)
+        # A watch looks for the step's own hash, which a rival keeps off the chain.
+        elif self._watch_seconds and step and not step.submitted_at and not operation.rival:
+            await self._watch(operation, step, answer)
         else:
             await self._look_or_wait(operation, True, answer.held_up)
 

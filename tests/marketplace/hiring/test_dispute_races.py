@@ -1,12 +1,15 @@
 """Two decisions about one sale, made at the same moment: exactly one stands."""
 
 import asyncio
+from unittest.mock import AsyncMock
 
 import pytest
 
+from mangrove.operations.ledger_watch import LedgerWatch
 from mangrove.store.port import StoreUnavailableError
 from tests.support.agents import anew
 from tests.support.sales import (
+    FREEING_FEE_DROPS,
     HOUR_SECONDS,
     NETWORK_FEE_DROPS,
     PRICE_DROPS,
@@ -14,6 +17,7 @@ from tests.support.sales import (
     SELLER_DROPS,
     XRP,
     arbitrated_sale,
+    owner_count,
     record_of,
 )
 from tests.support.stores import FaultyStore
@@ -154,6 +158,38 @@ async def test_a_ruling_whose_instance_dies_on_committing_it_stands(contested):
     await system.advance(120)
 
     assert (await ending_of(sale), await balances(sale)) == (ENDINGS["rule 100"], PAID)
+
+
+async def test_a_refund_that_overtakes_the_fees_lock_frees_its_ticket_and_leaves_no_debt(
+    start_sandbox, new_agent, monkeypatch
+):
+    async def stop_settling(writes):
+        if (offer := offer_in(writes)) and offer["status"] == "accepted":
+            system.cloud.paused = True
+
+    def wrap(store):
+        faulty = FaultyStore(store)
+        faulty.before_commit = stop_settling
+        return faulty
+
+    system = await start_sandbox(wrap_store=wrap)
+    sale = await arbitrated_sale(*[await new_agent(sandbox=system) for _ in range(3)])
+    await sale.disputed()
+    await sale.said_by(sale.seller)
+    assert (await deciding(sale, "rule 0"))["status"] == "cancelled"
+
+    with monkeypatch.context() as patch:
+        patch.setattr(LedgerWatch, "follow", watch := AsyncMock())
+        await system.advance(5)
+    watch.assert_not_called()  # The lock can no longer land, so no worker waits for it.
+    await sale.wait_until("refund_at", 60)
+
+    assert await balances(sale) == (
+        100 * XRP,
+        100 * XRP - 2 * NETWORK_FEE_DROPS - FREEING_FEE_DROPS,
+    )
+    assert await owner_count(sale.buyer) == 0
+    assert (await sale.offer())["fee_owed"] is False
 
 
 async def test_each_race_ends_in_one_outcome_across_a_kill(start_dev, new_agent):
