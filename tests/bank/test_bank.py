@@ -13,12 +13,12 @@ import httpx
 from mangrove.core.clock import HOUR
 from mangrove.sandbox.system import TREASURY_DROPS
 from mangrove.sandbox.workers import SWEEP
-from tests.support.agents import balance_drops
+from tests.support.agents import balance_drops, ledger_call
 from tests.support.deployment import Deployment
 from tests.support.dollars import Dollars
 from tests.support.evm import require_anvil
 from tests.support.football import final, fixture
-from tests.support.sales import XRP, treasury_drops
+from tests.support.sales import FREEING_FEE_DROPS, XRP, treasury_drops
 
 AGENTS, KILLS = 6, 4
 DOLLAR = 1_000_000
@@ -113,6 +113,14 @@ class Bank:
         books[seller] += paid - paid // 100
         self.fees[asset] += paid // 100
 
+    async def book_freed_tickets(self, buyer):
+        """A refund can overtake the fee's lock, whose ticket is then freed for a higher fee."""
+        history = await ledger_call(self.deployment, "account_tx", account=buyer.address, limit=400)
+        assert "marker" not in history
+        sent = Counter(each["tx_json"]["TransactionType"] for each in history["transactions"])
+        assert sent["AccountSet"] <= self.rulings["XRP", 0]
+        self.traders[buyer] -= sent["AccountSet"] * (FREEING_FEE_DROPS - FEE)
+
     async def keep_hiring(self, parties, asset, endings, stop):
         """It meets each ending at least once."""
         for count, percent in enumerate(itertools.cycle(endings), start=1):
@@ -189,6 +197,7 @@ async def test_no_drop_or_cent_is_lost_or_made_when_processes_are_killed_under_l
             await bank.withdraw(each, bank.accounts[each])
             assert await each.balance_drops() == bank.wallets[each]
         await deployment.advance(84 * 3_600)  # XRP that was ruled back waits for its deadline.
+        await bank.book_freed_tickets(in_xrp[1])
         for each in in_xrp:
             assert await each.balance_drops() == bank.traders[each]
         for each in in_usdc:
