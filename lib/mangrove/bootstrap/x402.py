@@ -23,7 +23,7 @@ def build(services: Services) -> None:
         rails.append(evm.open_rail(http, secrets, sealer, get(BaseOperator), settings))
     if on_solana := solana.open_rail(http, secrets, get(OwnKeys), sealer, settings):
         rails.append(on_solana)
-    services.drivers |= {driver_name(rail): rail.driver for rail in rails}
+    services.drivers |= {driver_name(rail.chain): rail.driver for rail in rails}
     services.add(
         Payments(services.db, get(XrplNetworks), get(WalletLinks), get(Operations), rails, settings)
     )

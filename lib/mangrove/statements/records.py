@@ -26,6 +26,7 @@ from mangrove.store.records import Record
 from mangrove.wallet.purses.choosing import Purses, asset_named
 from mangrove.wallet.sending import SENDS
 from mangrove.x402.models import Order
+from mangrove.x402.port import driver_name as x402_driver_name
 
 R = TypeVar("R", bound=Record)
 
@@ -33,7 +34,7 @@ _READ_TOGETHER = 200
 # A swap or a payment lands within this of being asked for.
 _LANDS_WITHIN = DAY
 _ESCROW_ENDS_WITHIN = 10 * DAY
-_X402 = ("x402.base", "x402.solana")
+_X402 = (x402_driver_name("base"), x402_driver_name("solana"))
 _OTHER_DRIVERS = [*map(driver_name, ("ethereum", "base")), "solana", *_X402]
 _KINDS: dict[EntryKind, LineKind] = {
     "deposit": "deposit",

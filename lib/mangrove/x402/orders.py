@@ -100,7 +100,7 @@ class Orders:
             id=order.id,
             kind=order.product,
             subject=order.item,
-            chain=driver_name(rail),
+            chain=driver_name(rail.chain),
             network=self._network,
             wallet_address=order.wallet_address,
             intent=payment.intent,

@@ -101,5 +101,5 @@ class Rail(Protocol):
         """Make the payment from a seed, through the chain's signing guard, sending nothing."""
 
 
-def driver_name(rail: Rail) -> str:
-    return f"x402.{rail.chain}"
+def driver_name(chain: Chain) -> str:
+    return f"x402.{chain}"
