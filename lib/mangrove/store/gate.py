@@ -69,9 +69,10 @@ class GatedStore:
             return
         if await self._inner.get(IMPORT_UNDER_WAY):
             raise StoreUnavailableError("is being restored, and the import has not finished")
-        if self._unchecked_database:
+        # Another call may clear it while this one reads.
+        if database := self._unchecked_database:
             home = await self._inner.get(HOME)
-            if home and home.data["database"] != self._unchecked_database:
+            if home and home.data["database"] != database:
                 raise StoreUnavailableError("is a restored copy that awaits `mangrove admin adopt`")
             self._unchecked_database = None
         self._open_until = now + SHUTS_WITHIN_SECONDS
