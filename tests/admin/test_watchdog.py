@@ -1,17 +1,22 @@
 import json
 import re
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 
 from mangrove.core.clock import DAY, HOUR, MINUTE
+from mangrove.core.errors import UnavailableError
 from mangrove.core.logs import JsonFormatter
+from mangrove.operations.evm.operator import BaseOperator, BaseOperatorAccount
 from mangrove.predictions.ledger import journal
 from mangrove.predictions.ledger.models import CUSTODY, wallet_account
 from mangrove.predictions.markets.feed import FeedState
+from mangrove.store.port import Delete
 from mangrove.tasks.jobs import Jobs
 from mangrove.watchdog.models import ALERTS
 from tests.support.admin import alerts
+from tests.support.dollars import Dollars
 from tests.support.football import fixture
 from tests.support.icrc import Holder
 from tests.support.sales import HOUR_SECONDS, STATIC, XRP, Sale
@@ -150,6 +155,30 @@ async def test_a_check_that_breaks_fails_neither_the_sweep_nor_the_others(
     monkeypatch.setattr(journal, "book_totals", None)
     assert await raised(system) == {("low_operator_wallet", system.operator_address)}
     assert [each.check for each in caplog.records if hasattr(each, "check")] == ["solvency"]
+
+
+@pytest.mark.parametrize(
+    "failure", [TimeoutError(), UnavailableError("SECRETS_UNAVAILABLE", "It cannot be read.")]
+)
+async def test_a_first_sweep_that_fails_says_so_and_the_next_opens_sales_in_usdc(
+    start_sandbox, new_agent, raised, monkeypatch, caplog, failure
+):
+    dollars = await Dollars.start(start_sandbox, new_agent)
+    system, sale = dollars.sandbox, await dollars.sale()
+    await sale.listed()
+    await system.worker.db.store.commit(
+        [Delete(BaseOperatorAccount.key_of(BaseOperatorAccount.ID))]
+    )
+
+    with monkeypatch.context() as patch:
+        patch.setattr(BaseOperator, "note_address", AsyncMock(side_effect=failure))
+        await raised(system)
+    assert [each.record for each in caplog.records if hasattr(each, "record")] == ["addresses"]
+    await sale.buyer.fails("SERVICE_PAUSED", "marketplace_make_offer", **sale.offer_arguments)
+
+    await raised(system, 1)
+    system.cloud.paused = False
+    assert (await sale.offered())["status"] == "pending"
 
 
 def test_each_alert_has_a_runbook():

@@ -11,6 +11,7 @@ from collections import Counter
 import httpx
 
 from mangrove.core.clock import HOUR
+from mangrove.operations.evm.operator import BaseOperatorAccount
 from mangrove.sandbox.system import TREASURY_DROPS
 from mangrove.sandbox.workers import SWEEP
 from tests.support.agents import balance_drops, ledger_call
@@ -42,6 +43,7 @@ class Bank:
         arguments["api_key"] = agent.api_key
         body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
         body["params"] = {"name": tool, "arguments": arguments}
+        reply = None
         for _ in range(600):
             try:
                 response = await self.http.post(self.random.choice(self.deployment.urls), json=body)
@@ -53,7 +55,7 @@ class Bank:
             is_pending = reply.get("operation", {}).get("state") == "pending"
             if not is_pending and "retry_after_seconds" not in reply:
                 return reply
-        raise TimeoutError(f"{tool} never got an answer")
+        raise TimeoutError(f"{tool} never got a final answer. The last was {reply}")
 
     async def change(self, agent, tool, **arguments):
         reply = await self.call(agent, tool, **arguments, idempotency_key=f"k{next(self.keys)}")
@@ -146,6 +148,15 @@ class Bank:
         stop.set()
 
 
+async def open_sales_in_usdc(deployment):
+    """A sweep does, but the first can run out of time while its worker is still loading."""
+    for _ in range(10):
+        await deployment.cloud.fire(SWEEP)
+        if await deployment.observer.db.get(BaseOperatorAccount, BaseOperatorAccount.ID):
+            return
+    raise TimeoutError(deployment.functions["settlement"].output)
+
+
 async def test_no_drop_or_cent_is_lost_or_made_when_processes_are_killed_under_load(
     tmp_path, firestore_host, agents, monkeypatch
 ):
@@ -163,7 +174,7 @@ async def test_no_drop_or_cent_is_lost_or_made_when_processes_are_killed_under_l
         bank.wallets.update(dict.fromkeys(customers, 100 * XRP))
         await asyncio.gather(*(bank.deposit(each, OPENING_DEPOSIT) for each in customers))
 
-        await deployment.cloud.fire(SWEEP)
+        await open_sales_in_usdc(deployment)
         base = Dollars(deployment, lambda sandbox, wallet: agents.register(sandbox, wallet=wallet))
         in_usdc = [await base.agent(usdc) for usdc in (0, 100, 0)]
         in_xrp = [await agents.register(deployment) for _ in range(3)]

@@ -65,16 +65,17 @@ class Watchdog:
         self._db = services.db
         self.wallets = FeeWallets(services)
         self._next_at = 0
+        self._has_written_notes = False
         self._first_sync_due_at = self._db.clock.now() + _FIRST_SYNC_WITHIN
 
     async def watch(self) -> None:
         """Each sweep calls this. It never raises."""
         if (now := self._db.clock.now()) < self._next_at:
+            if not self._has_written_notes:
+                await self._write_notes()
             return
         self._next_at = now + WATCH_EVERY
-        await attempt(partial(note_operator_addresses, self._services), _CHECK_SECONDS / 4)
-        if self._services.settings.store == "firestore":
-            await attempt(partial(note_home, self._db, self._services.settings), _CHECK_SECONDS / 4)
+        await self._write_notes()
         upkeep = self._services.get(Upkeep)
         looks = (attempt(partial(upkeep.look, each), _CHECK_SECONDS) for each in upkeep.accounts)
         survey, _ = await asyncio.gather(self.survey(), asyncio.gather(*looks))
@@ -108,6 +109,21 @@ class Watchdog:
             if cause:
                 survey.unchecked[name] = cause
         return survey
+
+    async def _write_notes(self) -> None:
+        """A new deployment's sales wait for these, so the next sweep repeats any that fails."""
+        settings = self._services.settings
+        notes: dict[str, Callable[[], Awaitable[object]]] = {
+            "addresses": partial(note_operator_addresses, self._services)
+        }
+        if settings.store == "firestore":
+            notes["home"] = partial(note_home, self._db, settings)
+        self._has_written_notes = True
+        for name, write in notes.items():
+            _, cause = await attempt(write, _CHECK_SECONDS / 4)
+            if cause:
+                self._has_written_notes = False
+                log.warning("the watchdog could not write", extra={"record": name, "cause": cause})
 
     async def needs_feed(self) -> bool:
         settings = self._services.settings

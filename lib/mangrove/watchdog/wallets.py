@@ -1,7 +1,6 @@
 """The wallets from which the operator pays network fees."""
 
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import dataclass
 
 from mangrove.chains.evm.networks import ETH_DECIMALS
@@ -44,9 +43,12 @@ async def note_operator_addresses(services: Services) -> None:
     """For the entrypoint, which has none of the keys."""
     await services.get(OperatorReserve).note_address()
     if services.settings.base_rpc_url:
-        # A deployment whose facilitator pays for x402 may have no key, and then no escrow in USDC.
-        with suppress(UnavailableError):
+        try:
             await services.get(BaseOperator).note_address()
+        except UnavailableError:
+            # A deployment with no escrow in USDC needs no key if a facilitator pays for x402.
+            if services.settings.treasury_base_address:
+                raise
 
 
 class FeeWallets:

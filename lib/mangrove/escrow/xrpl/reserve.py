@@ -57,7 +57,7 @@ class OperatorReserve:
         self._settings = settings
 
     async def note_address(self) -> None:
-        """Only the settlement function can. It does at each sweep, and with its first offer."""
+        """Only the settlement function can. Its watchdog does, and so does its first offer."""
         address = (await self._keys.xrpl(OPERATOR_XRPL_SEED)).address
 
         async def note(tx: Transaction) -> None:

@@ -63,7 +63,7 @@ class BaseOperator:
     max_fee_wei: int
 
     async def note_address(self) -> None:
-        """Only the settlement function can. It does at each sweep."""
+        """Only the settlement function can. Its watchdog does."""
         address = (await self._newest_funded()).address
 
         async def note(tx: Transaction) -> None:
