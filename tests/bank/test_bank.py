@@ -198,16 +198,18 @@ async def test_no_drop_or_cent_is_lost_or_made_when_processes_are_killed_under_l
         market = await bank.call(customers[0], "markets_get", marketId="oracle-1")
         assert int(market["totalPool"]) == bank.pools.total()
 
-        await deployment.advance(4 * 3_600)
+        assert await deployment.advance(4 * 3_600)
         oracle.set_matches([final(1, 1, 1)])
         for _ in range(2):
-            await deployment.advance(31 * 60)
+            assert await deployment.advance(31 * 60)
         for each in customers:
             claim = await bank.call(each, "prediction_claim_winnings")
             bank.accounts[each] += int(claim["amount_claimed"])
             await bank.withdraw(each, bank.accounts[each])
             assert await each.balance_drops() == bank.wallets[each]
-        await deployment.advance(84 * 3_600)  # XRP that was ruled back waits for its deadline.
+        # XRP that was ruled back waits for its deadline. The jump spares 84 hourly looks at it.
+        await deployment.clock.move_to(deployment.clock.now() + 84 * HOUR)
+        assert await deployment.advance(60)
         await bank.book_freed_tickets(in_xrp[1])
         for each in in_xrp:
             assert await each.balance_drops() == bank.traders[each]

@@ -17,6 +17,7 @@ from mangrove.predictions.ledger.models import Account, Entry
 from mangrove.store.queries import STATEMENT
 from tests.support.football import final, fixture
 from tests.support.sales import NETWORK_FEE_DROPS, XRP
+from tests.support.sandbox import PATIENT_WITH_THE_LEDGER
 
 SEASONS = sorted(
     (Path(__file__).resolve().parents[3] / "shared/services/data/football").glob("*.json")
@@ -108,7 +109,7 @@ async def test_a_season_leaves_every_balance_right_and_nothing_owed(
     start_sandbox, new_agent, monkeypatch, path
 ):
     monkeypatch.setenv("MANGROVE_SANDBOX_HOUSE_MATCHES", "false")
-    system = await start_sandbox(chains=["icp"])
+    system = await start_sandbox(chains=["icp"], settings=PATIENT_WITH_THE_LEDGER)
     agents = [await new_agent(sandbox=system) for _ in range(50)]
     await asyncio.gather(
         *(each.call("account_deposit", amount=DEPOSIT, wallet_seed=each.seed) for each in agents)

@@ -14,6 +14,7 @@ import sys
 from contextlib import AsyncExitStack, suppress
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import httpx
 
@@ -65,6 +66,8 @@ class Process:
         framework = ["-m", "functions_framework", "--target", component]
         self._command = [python, *(["main.py"] if component == "mcp_entry" else framework)]
         self._log = log
+        # gunicorn keeps a socket there under a fixed name, and a socket's path must be short.
+        self._home = TemporaryDirectory()
         self._process = None
 
     @property
@@ -77,7 +80,7 @@ class Process:
         return [json.loads(line) for line in self.output.splitlines()]
 
     async def start(self):
-        env = {**self.env, "HOST": HOST, "PORT": str(self.port)}
+        env = {**self.env, "HOME": self._home.name, "HOST": HOST, "PORT": str(self.port)}
         if self.library:
             env["PYTHONPATH"] += f"{os.pathsep}{self.library}"
         with self._log.open("a") as log:
@@ -110,6 +113,7 @@ class Process:
     async def close(self):
         await self.kill()
         self._held.close()
+        self._home.cleanup()
 
 
 class Deployment:
@@ -218,7 +222,6 @@ class Deployment:
         if self.options.store == "firestore":
             env["FIRESTORE_EMULATOR_HOST"] = os.environ["FIRESTORE_EMULATOR_HOST"]
         return env | {
-            "HOME": str(self.options.data),
             "NO_GCE_CHECK": "true",
             "PYTHONPATH": str(Path(__file__).with_name("clock_site")),
             "SANDBOX_CLOCK_FILE": str(self.options.data / "clock.json"),

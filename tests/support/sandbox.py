@@ -23,6 +23,8 @@ from tests.support.agents import Agents
 MANGROVE = str(Path(sys.executable).with_name("mangrove"))
 SLOW_CHAINS = ("icp", "evm", "solana")
 """Left out unless a test asks: `chains=["evm"]`, the ICRC token, or a `--without` flag."""
+PATIENT_WITH_THE_LEDGER = {"xrpl_timeout_seconds": 30}
+"""For a burst of calls. The ledger shares their event loop, so it answers only after them."""
 
 
 def _sandbox(chains=(), **options):

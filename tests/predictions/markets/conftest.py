@@ -11,6 +11,7 @@ from mangrove.predictions.ledger.models import CUSTODY, wallet_account
 from mangrove.predictions.markets.feed import FeedHealth
 from mangrove.predictions.markets.jobs import OracleSync
 from tests.support.agents import anew
+from tests.support.sandbox import PATIENT_WITH_THE_LEDGER
 from tests.support.stores import FaultyStore
 
 
@@ -111,4 +112,4 @@ async def bookie(start_bookie):
 @pytest.fixture
 async def busy_bookie(start_bookie, shared_store):
     """Two instances, on each store in turn."""
-    return await start_bookie(store=shared_store, instances=2)
+    return await start_bookie(store=shared_store, instances=2, settings=PATIENT_WITH_THE_LEDGER)
