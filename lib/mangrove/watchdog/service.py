@@ -118,12 +118,13 @@ class Watchdog:
         }
         if settings.store == "firestore":
             notes["home"] = partial(note_home, self._db, settings)
-        self._has_written_notes = True
+        failed = False
         for name, write in notes.items():
             _, cause = await attempt(write, _CHECK_SECONDS / 4)
             if cause:
-                self._has_written_notes = False
+                failed = True
                 log.warning("the watchdog could not write", extra={"record": name, "cause": cause})
+        self._has_written_notes = not failed
 
     async def needs_feed(self) -> bool:
         settings = self._services.settings
